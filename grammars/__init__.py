@@ -1,0 +1,1 @@
+"""Grammars of the built-in languages, installed as smtfb.grammars."""

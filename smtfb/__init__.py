@@ -1,0 +1,1 @@
+"""Hierarchical phrase-based translation that learns from feedback."""

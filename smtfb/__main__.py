@@ -1,0 +1,3 @@
+from smtfb.cli.main import main
+
+main()

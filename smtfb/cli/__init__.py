@@ -1,0 +1,1 @@
+"""Options and printing. Each command is a few lines over the Python API."""

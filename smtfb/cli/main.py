@@ -1,0 +1,32 @@
+"""The `smtfb` command. A command's module imports the library inside its function, so that `--help` is instant."""
+
+import logging
+import os
+import sys
+
+import click
+
+from smtfb.errors import InputError
+from smtfb.progress import log
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
+@click.version_option(package_name="smtfb")
+def smtfb() -> None:
+    """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
+
+
+def main() -> None:
+    # Threads run across sentences; a BLAS pool would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        smtfb()
+    except InputError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except OSError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(1)

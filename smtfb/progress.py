@@ -1,0 +1,22 @@
+"""Reports on a run. They go to the `smtfb` logger, which the command line prints on stderr."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+log = logging.getLogger("smtfb")
+
+
+def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """Iterate under a progress bar, if reports are on and stderr is a terminal."""
+    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        yield from bar.track(items, total=total, description=description)

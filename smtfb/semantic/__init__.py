@@ -1,0 +1,1 @@
+"""Semantic parsing as translation, and the executors of parses."""

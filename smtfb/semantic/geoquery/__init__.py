@@ -1,0 +1,1 @@
+"""GeoQuery: its fact base, and the FunQL executor."""

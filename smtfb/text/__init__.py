@@ -1,0 +1,1 @@
+"""Lines, tokens, case and spelling."""

@@ -1,0 +1,88 @@
+"""The one line reader. Only LF ends a line, and a token is what `str.split()` returns."""
+
+import io
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, TypeAlias
+
+from smtfb.errors import InputError, excerpt
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Text: TypeAlias = StrPath | Iterable[str]
+"""What the API takes as text: the path of a UTF-8 file, a `TextFile`, or the lines themselves."""
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """The lines of a plain or compressed file, without their ends or a BOM. The path `-` is standard input."""
+
+    path: StrPath
+    encoding: str = "utf-8"
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == "-" else os.fspath(self.path)
+
+    def __iter__(self) -> Iterator[str]:
+        with self.binary() as stream:
+            try:
+                text = io.TextIOWrapper(stream, self.encoding, errors="surrogateescape", newline="\n")
+            except LookupError:
+                raise InputError(f"unknown encoding {excerpt(self.encoding)}; check --encoding") from None
+            number = 0
+            try:
+                for line in text:
+                    if "\0" in line:
+                        raise UnicodeError
+                    if not line.isascii():
+                        line.encode()  # Fails on the escapes that stand for undecodable bytes.
+                        line = line.removeprefix("\ufeff")
+                    number += 1
+                    yield line.removesuffix("\n").removesuffix("\r")
+            except UnicodeError:
+                problem = f"not {self.encoding.upper()} text; save it as UTF-8, or name its encoding with --encoding"
+                raise InputError.at(self.name, number + 1, problem) from None
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        """The decompressed bytes, for the compiled readers of large formats."""
+        from xopen import xopen
+
+        try:
+            if self.path == "-":
+                # Our own buffer: a thread that waits on sys.stdin's would block the interpreter's exit.
+                with os.fdopen(sys.stdin.fileno(), "rb", closefd=False) as stream:
+                    yield stream
+            else:
+                with xopen(self.path, "rb", threads=0) as stream:
+                    yield stream
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or f"the file is damaged or cut off ({error})"
+            raise InputError(f"cannot read {self.name}: {reason}") from None
+
+
+def lines_of(text: Text) -> Iterable[str]:
+    return TextFile(text) if isinstance(text, str | os.PathLike) else text
+
+
+def name_of(text: Text, role: str = "input") -> str:
+    """What messages call a text: its path, or its role if it is in memory."""
+    lines = lines_of(text)
+    return lines.name if isinstance(lines, TextFile) else f"the {role}"
+
+
+def read_parallel(texts: Sequence[Text], roles: Sequence[str]) -> list[list[str]]:
+    """Read texts whose lines belong together, refusing unequal lengths."""
+    contents = [list(lines_of(text)) for text in texts]
+    for text, role, lines in zip(texts, roles, contents, strict=True):
+        if len(lines) != len(contents[0]):
+            raise InputError(
+                f"{name_of(texts[0], roles[0])} has {len(contents[0])} lines but {name_of(text, role)} has "
+                f"{len(lines)}; they must match line by line"
+            )
+    return contents
