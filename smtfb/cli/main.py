@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from smtfb.cli.score import score
 from smtfb.errors import InputError
 from smtfb.progress import log
 
@@ -14,6 +15,9 @@ from smtfb.progress import log
 @click.version_option(package_name="smtfb")
 def smtfb() -> None:
     """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
+
+
+smtfb.add_command(score)
 
 
 def main() -> None:
