@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from smtfb.cli.database import database, execute
 from smtfb.cli.score import score
 from smtfb.errors import InputError
 from smtfb.progress import log
@@ -17,6 +18,8 @@ def smtfb() -> None:
     """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
 
 
+smtfb.add_command(database)
+smtfb.add_command(execute)
 smtfb.add_command(score)
 
 

@@ -1,0 +1,180 @@
+"""Executes FunQL (docs/geoquery.md). Each node is evaluated once, so time is linear in the length of a parse."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence, Set
+from typing import TypeAlias
+
+from smtfb.semantic.geoquery.facts import Fact
+from smtfb.semantic.geoquery.world import World
+from smtfb.semantic.grammar_file import NUMBERS
+from smtfb.semantic.trees import ParseError, Tree, read_tree
+
+Value: TypeAlias = Set[int] | list[float]
+"""Entities, or numbers. Numbers repeat, since a sum needs two states of equal area twice."""
+
+_ALL, _ANY = Tree("all"), Tree("_")
+_CONSTANTS = {"countryid": 1, "stateid": 1, "cityid": 2, "riverid": 1, "placeid": 1, "lakeid": 1}
+_MORE, _LESS = 1, -1
+_SUPERLATIVES = {
+    "largest": ("size", _MORE),
+    "smallest": ("size", _LESS),
+    "highest": ("elevation_1", _MORE),
+    "lowest": ("elevation_1", _LESS),
+    "longest": ("len", _MORE),
+    "shortest": ("len", _LESS),
+}
+_COMPARATIVES = {
+    "higher_1": ("elevation_1", _LESS),
+    "higher_2": ("elevation_1", _MORE),
+    "lower_1": ("elevation_1", _MORE),
+    "lower_2": ("elevation_1", _LESS),
+    "longer": ("len", _MORE),
+}
+_BY_MEASURE = {"largest_one": _MORE, "smallest_one": _LESS}
+_BY_COUNT = {"most": _MORE, "fewest": _LESS}
+_SET_OPERATORS: dict[str, Callable[[Set[int], Set[int]], Set[int]]] = {
+    "intersection": operator.and_,
+    "exclude": operator.sub,
+}
+
+
+class _NotFunqlError(Exception):
+    """An unknown operator, a wrong number of arguments, or numbers where entities belong."""
+
+
+class Geobase:
+    """A `Database` of GeoQuery facts. It never changes, so threads may share it.
+
+    `original_faults` repeats the mistakes of the evaluator that wrote GeoQuery's published answers.
+    """
+
+    def __init__(self, facts: Sequence[Fact], *, original_faults: bool = False, digest: str = "") -> None:
+        self._world = World(facts, original_faults)
+        self.digest = digest
+
+    def execute(self, parse: str) -> str:
+        try:
+            tree = read_tree(parse)
+            if tree.label != "answer":
+                return ""
+            value = self._evaluate(_argument(tree))
+        except (ParseError, _NotFunqlError):
+            return ""
+        if isinstance(value, list):
+            return f"[{','.join(map(repr, sorted(set(value))))}]"
+        return f"[{','.join(self._world.terms[e] for e in sorted(value, key=self._world.sort_keys.__getitem__))}]"
+
+    def _evaluate(self, tree: Tree) -> Value:
+        label, world = tree.label, self._world
+        if not tree.children:
+            return [_number(tree)]
+        if label in _CONSTANTS:
+            return self._constant(tree)
+        if label in _SET_OPERATORS and len(tree.children) == 2:
+            return _SET_OPERATORS[label](*map(self._entities, tree.children))
+        argument = _argument(tree)
+        if label in world.classes:
+            return self._members(label, argument)
+        if label in world.relations:
+            return self._related(label, self._entities(argument))
+        if label in world.measures:
+            return self._values(label, self._entities(argument))
+        if label in _BY_MEASURE and argument.label in world.measures:
+            return self._extreme(self._entities(_argument(argument)), argument.label, _BY_MEASURE[label])
+        if label in _BY_COUNT:
+            return self._most_related(argument, _BY_COUNT[label])
+        value = self._evaluate(argument)
+        return self._of_numbers(label, value) if isinstance(value, list) else self._of_entities(label, value)
+
+    def _of_entities(self, label: str, entities: Set[int]) -> Value:
+        if label in _SUPERLATIVES:
+            return self._extreme(entities, *_SUPERLATIVES[label])
+        if label in _COMPARATIVES:
+            return self._beyond(entities, *_COMPARATIVES[label])
+        if label == "count":
+            return [len(entities)]
+        if label == "each":
+            return entities
+        raise _NotFunqlError
+
+    def _of_numbers(self, label: str, numbers: list[float]) -> Value:
+        if label in _SUPERLATIVES:
+            return sorted(numbers, reverse=_SUPERLATIVES[label][1] == _MORE)[:1]
+        if label == "sum":
+            return [sum(numbers) if all(isinstance(number, int) for number in numbers) else math.fsum(numbers)]
+        if label == "elevation_2":
+            wanted = set(numbers)
+            return {e for e, values in self._world.measures["elevation_1"].items() if not wanted.isdisjoint(values)}
+        raise _NotFunqlError
+
+    def _entities(self, tree: Tree) -> Set[int]:
+        value = self._evaluate(tree)
+        if isinstance(value, list):
+            raise _NotFunqlError
+        return value
+
+    def _constant(self, tree: Tree) -> Set[int]:
+        names = tree.children
+        if len(names) != _CONSTANTS[tree.label] or names[0] == _ANY or any(name.children for name in names):
+            raise _NotFunqlError
+        if names[-1] == _ANY:
+            return self._world.cities_named.get(names[0].label, set())
+        entity = self._world.entities.get((tree.label, *(name.label for name in names)))
+        return set() if entity is None else {entity}
+
+    def _members(self, class_: str, tree: Tree) -> Set[int]:
+        if tree == _ALL:
+            return self._world.classes[class_]
+        members = self._world.classes[class_] & self._entities(tree)
+        return set(sorted(members)[:1]) if self._world.original_faults and tree.label in _CONSTANTS else members
+
+    def _related(self, relation: str, entities: Set[int]) -> Set[int]:
+        table = self._world.relations[relation]
+        related: set[int] = set()
+        return related.union(*(table[entity] for entity in table.keys() & entities))
+
+    def _values(self, measure: str, entities: Set[int]) -> list[float]:
+        table = self._world.measures[measure]
+        return [value for entity in sorted(table.keys() & entities) for value in table[entity]]
+
+    def _extreme(self, entities: Set[int], measure: str, sign: int) -> Set[int]:
+        table = self._world.measures[measure]
+        return _best([(-sign * value, entity) for entity in table.keys() & entities for value in table[entity]])
+
+    def _beyond(self, entities: Set[int], measure: str, sign: int) -> Set[int]:
+        """Whatever measures more, or less, than one of the entities."""
+        bound = min((sign * value for value in self._values(measure, entities)), default=math.inf)
+        return {e for e, values in self._world.measures[measure].items() for value in values if sign * value > bound}
+
+    def _most_related(self, tree: Tree, sign: int) -> Set[int]:
+        """For `class(relation(others))`, the member that is related to the most, or the fewest, of the others."""
+        classes = []
+        while tree.label in self._world.classes:
+            classes.append(self._world.classes[tree.label])
+            tree = _argument(tree)
+        if tree.label not in self._world.relations:
+            raise _NotFunqlError
+        others = self._entities(_argument(tree))
+        members = set(self._related(tree.label, others)).intersection(*classes)
+        if self._world.original_faults:
+            table = self._world.relations[tree.label]
+            return _best([(-sign * len(members.intersection(table.get(other, ()))), other) for other in others])
+        inverse = self._world.relations[tree.label[:-1] + ("2" if tree.label.endswith("1") else "1")]
+        return _best([(-sign * len(inverse[member] & others), member) for member in members])
+
+
+def _best(costs: list[tuple[float, int]]) -> Set[int]:
+    return {min(costs)[1]} if costs else set()
+
+
+def _argument(tree: Tree) -> Tree:
+    if len(tree.children) != 1:
+        raise _NotFunqlError
+    return tree.children[0]
+
+
+def _number(leaf: Tree) -> float:
+    if leaf.quoted or not NUMBERS["$number"].fullmatch(leaf.label) or not math.isfinite(number := float(leaf.label)):
+        raise _NotFunqlError
+    return int(number) if number.is_integer() else number
