@@ -65,6 +65,8 @@ def _clauses(text: str, name: str) -> Iterator[list[_Token]]:
                 yield clause
             clause = []
         elif token.kind != "blank":
+            if not clause and token.kind not in ("word", "quoted") and token.text not in (":-", "?", "\\", "("):
+                raise InputError.at(name, line, f"no clause of geobase.pl starts with {excerpt(token.text)}; remove it")
             # Two clauses that ran together could be skipped together, and a fact lost without a word.
             follows_term = token.kind == "word" and clause and clause[-1].text == ")"
             if follows_term and (token.text in SIGNATURES or not _is_rule(clause)):

@@ -34,6 +34,7 @@ def test_only_facts_are_read():
         ("city('a','aa',Boston,1).", "a name in apostrophes"),
         ("river('r',1,['a',]).", "a name in apostrophes"),
         ("river('r',1,[.", "a name in apostrophes"),
+        ("# city('a','aa','x',1).", "starts with '#'"),
         ("city.", r"expected '\('"),
         ("city('a','aa','x,1).", "never closed"),
         ("/* city", "never closed"),
