@@ -22,7 +22,8 @@ FRACTION_DIGITS = 12
 def parse_answer(text: str) -> Answer | None:
     """A set for GeoQuery's `[...]`, the text itself for any other answer, and None for an empty line: a failure."""
     text = text.strip()
-    members = _members(text[1:-1]) if text.startswith("[") and text.endswith("]") else None
+    term = text.removesuffix(".")  # Prolog ends a term with a period.
+    members = _members(term[1:-1]) if term.startswith("[") and term.endswith("]") else None
     return (text or None) if members is None else members
 
 

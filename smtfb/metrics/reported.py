@@ -39,7 +39,7 @@ def metric_named(name: str, *, tokenized: bool = False, lowercase: bool = False)
         return _ExactMatch(tokenized, lowercase)
     if name == "answer-f1":
         return _AnswerF1(tokenized, lowercase)
-    from sacrebleu.metrics import BLEU, CHRF, TER
+    from sacrebleu import BLEU, CHRF, TER
 
     if name == "bleu":
         return _Bleu(BLEU(lowercase=lowercase, tokenize="none" if tokenized else "13a", force=True))

@@ -11,6 +11,7 @@ from smtfb.metrics.significance import approximate_randomization, bootstrap_inte
 from smtfb.progress import log
 from smtfb.text.conventions import evidence_against
 from smtfb.text.lines import Text, TextFile, lines_of, name_of, read_parallel
+from smtfb.text.tokenizer import composed
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def score(
     names, contents = _read(reference_texts, output_texts)
     if metric == "bleu":
         _warn_of_other_form(names, contents, tokenized)
+    if not tokenized:
+        contents = [list(map(composed, lines)) for lines in contents]
     first = len(reference_texts)
     tables = [measure.statistics(lines, contents[:first]) for lines in contents[first:]]
     scores = []

@@ -1,5 +1,6 @@
 """Truecasing: a capital that only marks the start of a sentence is removed on reading and put back on writing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -7,6 +8,7 @@ from itertools import pairwise
 from smtfb.text.word_table import WordTable
 
 _ENDS = frozenset(".?!")
+_PLAIN_WORD = re.compile(r"[\w'-]+\.?")
 
 
 def sentence_starts(tokens: Sequence[str]) -> Iterator[int]:
@@ -17,7 +19,7 @@ def sentence_starts(tokens: Sequence[str]) -> Iterator[int]:
             expected = True
         elif not expected:
             continue
-        elif token[:1].isalnum():
+        elif any(map(str.isalnum, token)):
             expected = False
             yield position
         elif position and tokens[position - 1] in ("?", "!") and token not in ("¿", "¡"):
@@ -25,8 +27,9 @@ def sentence_starts(tokens: Sequence[str]) -> Iterator[int]:
 
 
 def capitalized(word: str) -> str:
-    """The word at the start of a sentence. One with a capital inside, like `iPhone`, stays as it is."""
-    return word[0].title() + word[1:] if word.partition("-")[0].islower() else word
+    """The word at the start of a sentence. An address stays as it is, and so does a word like `iPhone`."""
+    is_plain = word.partition("-")[0].islower() and _PLAIN_WORD.fullmatch(word)
+    return word[0].title() + word[1:] if is_plain else word
 
 
 class Truecaser:

@@ -23,6 +23,7 @@ _OUTER_PUNCTUATION = frozenset(("...", *"\"'„“”«»()[]{}¿¡,.?!:;%…"))
 LEAST_EVIDENCE = 3
 MOST_EXCEPTIONS = 1000
 LONGEST_UNIT = 16
+LONGEST_QUOTATION = 16
 
 
 def learn_spacing(lines: Iterable[Sequence[Chunk]], language: str) -> dict[str, bool]:
@@ -42,7 +43,7 @@ def learn_spacing(lines: Iterable[Sequence[Chunk]], language: str) -> dict[str, 
 def detokenize(
     tokens: Sequence[str], language: str, exceptions: Mapping[str, bool], source: Sequence[Chunk] = ()
 ) -> str:
-    """Running text. What the source wrote as a unit, like `McDonald's` or `5€`, is one again if it came through whole."""
+    """Running text. A unit of the source, like `McDonald's` or `5€`, is one again if it came through whole."""
     within_units = _within_units(tokens, source)
     pieces = list(tokens[:1])
     for position, (left, right) in enumerate(pairwise(_kinds(tokens)), 1):
@@ -97,22 +98,18 @@ def _quote_kind(tokens: Sequence[str], position: int, open_quotes: set[str]) -> 
     if token == "'" and before.isalnum() and after in _CLITICS:
         return JOINER
     family = "'" if token == "'" else '"'
-    is_open = family in open_quotes and token != "„"
-    if (
-        is_open
-        or token == "”"
-        or not after
-        or (token == "'" and before.endswith("s") and not _closed(tokens, position))
-    ):
+    closes = token == "”" or (family in open_quotes and token != "„")
+    if closes or not after or (token == "'" and _is_possessive(tokens, position)):
         open_quotes.discard(family)
         return CLOSING
     open_quotes.add(family)
     return OPENING
 
 
-def _closed(tokens: Sequence[str], position: int) -> bool:
-    """Whether a partner follows soon, which tells `calls 'home'` from `the states' rights`."""
-    return "'" in tokens[position + 1 : position + LONGEST_UNIT]
+def _is_possessive(tokens: Sequence[str], position: int) -> bool:
+    """Tells `the states' rights` from `calls 'home'`, where a quote without another partner follows soon."""
+    following = tokens[position + 1 : position + LONGEST_QUOTATION]
+    return position > 0 and tokens[position - 1].endswith("s") and following.count("'") % 2 == 0
 
 
 def _within_units(tokens: Sequence[str], source: Sequence[Chunk]) -> set[int]:

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from smtfb.storage.arrays import load_arrays, save_arrays
 from smtfb.text.word_table import WordTable
 
 LONGEST_WORD = 64  # A longer token is neither respelt nor split.
+# Shorter or rarer parts are mostly articles, endings and the accidental pieces of names.
 SHORTEST_PART = 4
 LEAST_PART_COUNT = 3
 LINKS = ("", "s", "es", "n", "en")  # What may stand between the parts of a compound: Arbeit-s-platz.
@@ -41,12 +42,8 @@ def _without_accents(word: str) -> str:
 
 
 def _skeleton(word: str) -> str:
-    """The same for any two words that one of `_LIKENESSES` makes equal."""
+    """The same for all spellings of a word, and for a few other words."""
     return _AFTER_VOWEL.sub("", _without_accents(word))
-
-
-# Closest first: `Schon` is `schon` before it is `schön`.
-_LIKENESSES: tuple[Callable[[str], str], ...] = (_without_case, _with_digraphs, _without_accents)
 
 
 class Spellings:
@@ -81,14 +78,7 @@ class Spellings:
         """The most frequent of the closest known spellings. A known word is its own."""
         if self.knows(word):
             return word
-        if len(word) > LONGEST_WORD or not (candidates := list(self._by_skeleton.candidates(_skeleton(word)))):
-            return None
-        for likeness in _LIKENESSES:
-            wanted = likeness(word)
-            for candidate in candidates:
-                if likeness(candidate) == wanted:
-                    return candidate
-        return None
+        return next(self._other_spellings(word), None) if len(word) <= LONGEST_WORD else None
 
     def split(self, word: str) -> list[str] | None:
         """The known words that make up a compound, without its hyphens and linking elements."""
@@ -97,6 +87,14 @@ class Spellings:
     def _count(self, word: str) -> int:
         index = self._vocabulary.find(word)
         return self._counts.item(index) if 0 <= index < len(self._counts) else 0
+
+    def _other_spellings(self, word: str) -> Iterator[str]:
+        """Closest first: `Schon` is `schon` before it is `schön`. An umlaut may be added, but never taken away."""
+        if candidates := list(self._by_skeleton.candidates(_skeleton(word))):
+            lowered, plain = _without_case(word), _with_digraphs(word)
+            yield from (known for known in candidates if _without_case(known) == lowered)
+            yield from (known for known in candidates if _with_digraphs(known) == plain)
+            yield from (known for known in candidates if _without_accents(known) == plain)
 
     def _split(self, word: str) -> tuple[str, ...]:
         if "-" not in word:

@@ -1,8 +1,8 @@
 """Raw text to tokens, by sacremoses' rules at the speed of a dictionary.
 
 A chunk is a run of characters between white space. Moses' rules look past a chunk only to see whether a period is
-followed by a lowercase letter or a digit, so each distinct chunk is tokenised once. Every chunk is treated as if it stood
-inside running text: sacremoses itself leaves a quote at the edge of a line attached to its word.
+followed by a lowercase letter or a digit, so each distinct chunk is tokenised once. Every chunk is treated as if it
+stood inside running text: sacremoses itself leaves a quote at the edge of a line attached to its word.
 """
 
 import re
@@ -19,6 +19,7 @@ LONGEST_SPLIT = 1000  # A longer chunk is not language, and stays one token.
 
 _PLAIN = {**dict.fromkeys("‘’‚‛ʼ", "'"), **dict.fromkeys("\u2010\u2011", "-")}
 _UNUSUAL = re.compile(f"[{''.join(_PLAIN)}\0-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff]")
+_PIECES = re.compile(rf".{{1,{LONGEST_SPLIT}}}(?=\s|\Z)|.{{1,{LONGEST_SPLIT}}}", re.DOTALL)
 
 # Addresses and markup, which Moses would cut into pieces that no translation puts together again.
 _WHOLE = re.compile(
@@ -34,7 +35,15 @@ _WHOLE = re.compile(
 
 def normalize(line: str) -> str:
     """NFC with plain apostrophes and hyphens, and no invisible characters. No-break spaces are white space already."""
-    return unicodedata.normalize("NFC", _UNUSUAL.sub(lambda match: _PLAIN.get(match[0], ""), line))
+    return composed(_UNUSUAL.sub(lambda match: _PLAIN.get(match[0], ""), line))
+
+
+def composed(line: str) -> str:
+    """The line in NFC."""
+    if len(line) <= LONGEST_SPLIT:
+        return unicodedata.normalize("NFC", line)
+    # Piece by piece, because NFC takes quadratic time over a run of combining marks.
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _PIECES.findall(line))
 
 
 class Tokenizer:
@@ -55,7 +64,7 @@ class Tokenizer:
         return chunks
 
     def _split(self, text: str, following: str = "A") -> Chunk:
-        if len(text) > LONGEST_SPLIT or (text.isascii() and text.isalpha() and "DOTMULTI" not in text):
+        if len(text) > LONGEST_SPLIT or self._letters_and_digits.issuperset(text):
             return (text,)
         tokens = []
         for index, piece in enumerate(_WHOLE.split(text)):
@@ -69,7 +78,16 @@ class Tokenizer:
     def _moses(self) -> Any:
         from sacremoses import MosesTokenizer
 
-        return MosesTokenizer(self._language)
+        moses = MosesTokenizer(self._language)
+        # Its own versions of these two tests build a set of thousands of characters on every call.
+        letters = frozenset(moses.IsAlpha)
+        moses.islower = frozenset(moses.IsLower).issuperset
+        moses.isanyalpha = lambda text: not letters.isdisjoint(text)
+        return moses
+
+    @cached_property
+    def _letters_and_digits(self) -> frozenset[str]:
+        return frozenset(self._moses.IsAlnum)
 
 
 def _stand_in(character: str) -> str:
