@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 
 from smtfb._ext.hashing cimport IndexMap, map_setdefault, pair_key
 from smtfb._ext.jump_model cimport JUMPS, LONGEST, Chain, independent_posteriors, markov_posteriors, resize_chain
-from smtfb._ext.lexicon cimport Lexicon, Sentence
+from smtfb._ext.translation_table cimport TranslationTable, Sentence
 
 import numpy as np
 
@@ -77,15 +77,15 @@ cdef class Model:
 
     cdef const int32_t[::1] source_words, target_words
     cdef const int64_t[::1] source_starts, target_starts
-    cdef Lexicon lexicon
+    cdef TranslationTable table
     cdef const float[:, ::1] nulls, jumps, mirrored
     cdef bint markov
 
-    def __init__(self, source, target, Lexicon lexicon not None, nulls, jumps):
+    def __init__(self, source, target, TranslationTable table not None, nulls, jumps):
         """`nulls` is by side and word, and `jumps` by direction and JUMP_WIDTHS. Without jumps this is Model 1."""
         self.source_words, self.source_starts = source.words, source.starts
         self.target_words, self.target_starts = target.words, target.starts
-        self.lexicon, self.nulls = lexicon, nulls
+        self.table, self.nulls = table, nulls
         self.markov = jumps is not None
         if self.markov:
             self.jumps, self.mirrored = jumps, jumps[:, ::-1].copy()
@@ -129,7 +129,7 @@ cdef class Model:
         resize_chain(&pair.chains[0], targets, sources)
         resize_chain(&pair.chains[1], sources, targets)
         cdef float* spare = pair.chains[1].posteriors.data()
-        self.lexicon.weigh(pair.sides[0], pair.sides[1], pair.chains[0].emissions.data(), spare)
+        self.table.weigh(pair.sides[0], pair.sides[1], pair.chains[0].emissions.data(), spare)
         transpose(spare, sources, targets, pair.chains[1].emissions.data())
         for side in range(2):
             chain = &pair.chains[side]

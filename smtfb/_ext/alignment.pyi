@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smtfb._ext.lexicon import Lexicon
+from smtfb._ext.translation_table import TranslationTable
 from smtfb.text.corpus import Corpus
 
 JUMP_WIDTHS: NDArray[np.int64]
@@ -20,7 +20,7 @@ class Model:
         self,
         source: Corpus,
         target: Corpus,
-        lexicon: Lexicon,
+        table: TranslationTable,
         nulls: NDArray[np.float32],
         jumps: NDArray[np.float32] | None,
     ) -> None: ...

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtfb._ext.alignment import JUMP_WIDTHS, Model, PairCounts
-from smtfb._ext.lexicon import Lexicon
+from smtfb._ext.translation_table import TranslationTable
 from smtfb._ext.links import symmetrize
 from smtfb.errors import InputError, excerpt
 from smtfb.parallel import ordered_map
 from smtfb.progress import track
 from smtfb.text.corpus import Corpus
-from smtfb.training.lexicon import Counts, View, add_view, null_weights, views_of
+from smtfb.training.translation_table import Counts, View, add_view, null_weights, views_of
 from smtfb.training.limits import DEFAULT_SYMMETRIZATION, DEFAULT_WORD_ORDER, SYMMETRIZATIONS, WORD_ORDERS
 from smtfb.training.links import Alignment, check_pairs
 
@@ -81,29 +81,29 @@ def _batches(source: Corpus, target: Corpus) -> list[tuple[int, int]]:
 
 def _train(source: Corpus, target: Corpus, batches: list[tuple[int, int]], floor: float, jobs: int | None) -> Model:
     views = views_of(source, target)
-    lexicon = Lexicon()
+    table = TranslationTable()
     nulls = np.full((2, len(source.vocabulary)), NULL_ODDS, np.float32)
     jumps = np.tile(1 / np.sqrt(1 + abs(JUMP_WIDTHS - 1)), (2, 1)).astype(np.float32)
     for iteration in track(SCHEDULE, "Aligning"):
-        model = Model(source, target, lexicon, nulls, jumps if iteration.markov else None)
+        model = Model(source, target, table, nulls, jumps if iteration.markov else None)
         counts, jump_counts = _expect(model, iteration, views if iteration.markov else views[:1], batches, jobs)
         del model  # Its table goes before the next is built.
-        lexicon = Lexicon()
+        table = TranslationTable()
         for view, view_counts in zip(views, counts, strict=False):
-            add_view(lexicon, view, view_counts)
+            add_view(table, view, view_counts)
         if iteration.markov:
             nulls = (NULL_ODDS * null_weights(views[0], counts[0])).astype(np.float32)
             jumps = (jump_counts / (jump_counts.sum(axis=1, keepdims=True) + 1) + floor).astype(np.float32)
-    return Model(source, target, lexicon, nulls, jumps)
+    return Model(source, target, table, nulls, jumps)
 
 
 def _expect(
     model: Model, iteration: _Iteration, views: list[View], batches: list[tuple[int, int]], jobs: int | None
 ) -> tuple[list[Counts], NDArray[np.float64]]:
-    tables = [PairCounts(view.classes) for view in views]
+    counters = [PairCounts(view.classes) for view in views]
     jumps = np.zeros((2, len(JUMP_WIDTHS)))
     for batch in ordered_map(lambda run: model.expect(*run, iteration.least_count, iteration.geometric), batches, jobs):
         jumps += batch.jumps
-        for table in tables:
-            table.add(batch)
-    return [Counts(*table.columns()) for table in tables], jumps
+        for counter in counters:
+            counter.add(batch)
+    return [Counts(*counter.columns()) for counter in counters], jumps

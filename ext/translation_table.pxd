@@ -31,7 +31,7 @@ cdef struct Sentence:
     int size
 
 
-cdef class Lexicon:
+cdef class TranslationTable:
     cdef vector[View] views  # from coarse to fine
     cdef list arrays         # keeps alive what the views point to
 

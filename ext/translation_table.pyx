@@ -1,4 +1,4 @@
-"""The aligner's translation table, as the E-step reads it. smtfb.training.lexicon estimates it."""
+"""The aligner's translation table, as the E-step reads it. smtfb.training.translation_table estimates it."""
 from libc.stdint cimport int32_t, uint64_t
 
 from smtfb._ext.jump_model cimport LONGEST
@@ -15,7 +15,7 @@ cdef inline Entry* find_entry(const View* view, Row row, int32_t target) noexcep
     return entries + slot
 
 
-cdef class Lexicon:
+cdef class TranslationTable:
     """Weights of drawing one word from another, in both directions. Without a view, all are 1."""
 
     def __cinit__(self):

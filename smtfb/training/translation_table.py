@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from smtfb._ext.lexicon import Lexicon
+from smtfb._ext.translation_table import TranslationTable
 from smtfb.text.corpus import Corpus
 
 PREFIX_LETTERS = 4
@@ -76,8 +76,8 @@ def _classify(keys: list[str], *sides: Corpus) -> tuple[NDArray[np.int32], NDArr
     return classes, np.array([np.bincount(classes[side.words], minlength=len(numbers)) for side in sides])
 
 
-def add_view(lexicon: Lexicon, view: View, counts: Counts) -> None:
-    """Interpolate a view's relative frequencies with what the lexicon holds, under a Dirichlet prior."""
+def add_view(table: TranslationTable, view: View, counts: Counts) -> None:
+    """Interpolate a view's relative frequencies with what the table holds, under a Dirichlet prior."""
     words = view.frequencies.sum(axis=1, keepdims=True)
     occurrence = max(float(counts.links.sum(dtype=np.float64)), 1.0) / words.min()
     granted = np.full(len(view.cognates), COGNATE_COUNT * occurrence, np.float32)
@@ -85,7 +85,7 @@ def add_view(lexicon: Lexicon, view: View, counts: Counts) -> None:
     own = 1 / (counts.totals(view) + view.prior * occurrence)
     rarity = words / np.maximum(view.frequencies, 1)
     factors = np.stack((own, own * view.prior * occurrence, rarity), axis=-1, dtype=np.float32)
-    lexicon.add_view(view.classes, *counts, factors)
+    table.add_view(view.classes, *counts, factors)
 
 
 def null_weights(view: View, counts: Counts) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-class Lexicon:
+class TranslationTable:
     def add_view(
         self,
         classes: NDArray[np.int32],
