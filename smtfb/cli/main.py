@@ -8,6 +8,7 @@ import click
 
 from smtfb.cli.database import database, execute
 from smtfb.cli.score import score
+from smtfb.cli.steps import align, lm
 from smtfb.errors import InputError
 from smtfb.progress import log
 
@@ -21,6 +22,8 @@ def smtfb() -> None:
 smtfb.add_command(database)
 smtfb.add_command(execute)
 smtfb.add_command(score)
+smtfb.add_command(align)
+smtfb.add_command(lm)
 
 
 def main() -> None:
