@@ -1,1 +1,38 @@
-"""Hierarchical phrase-based translation that learns from feedback."""
+"""Hierarchical phrase-based translation that learns from feedback.
+
+The functions here are imported when they are first used, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from smtfb.errors import InputError
+
+if TYPE_CHECKING:
+    from smtfb.metrics.scoring import score
+    from smtfb.pipeline.databases import import_database, open_database
+    from smtfb.pipeline.extract import extract
+    from smtfb.pipeline.load import load
+    from smtfb.pipeline.train import train
+    from smtfb.pipeline.tune import tune
+
+_HOMES = {
+    "extract": "pipeline.extract",
+    "import_database": "pipeline.databases",
+    "load": "pipeline.load",
+    "open_database": "pipeline.databases",
+    "score": "metrics.scoring",
+    "train": "pipeline.train",
+    "tune": "pipeline.tune",
+}
+__all__ = ["InputError", "extract", "import_database", "load", "open_database", "score", "train", "tune"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'smtfb' has no attribute {name!r}")
+    return getattr(import_module(f"smtfb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

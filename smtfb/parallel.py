@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -64,3 +64,21 @@ def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: i
     finally:
         finished.set()
         room.release(jobs)
+
+
+class Spares(Generic[Item]):
+    """Objects that one thread uses at a time and that are worth reusing, such as working memory."""
+
+    def __init__(self, make: Callable[[], Item]) -> None:
+        self._make = make
+        self._idle: list[Item] = []
+
+    def take(self) -> Item:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._make()
+
+    def give_back(self, item: Item) -> None:
+        """One whose work ended in an error need not be given back."""
+        self._idle.append(item)

@@ -2,6 +2,8 @@
 
 import logging
 import sys
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -20,3 +22,19 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         yield from bar.track(items, total=total, description=description)
+
+
+class Stopwatch:
+    """Sums the processor time that threads spend inside its `with` blocks."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._thread = threading.local()
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        self._thread.started = time.thread_time()
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self.seconds += time.thread_time() - self._thread.started

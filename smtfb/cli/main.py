@@ -9,6 +9,9 @@ import click
 from smtfb.cli.database import database, execute
 from smtfb.cli.score import score
 from smtfb.cli.steps import align, lm
+from smtfb.cli.train import extract, train
+from smtfb.cli.translate import decode, translate
+from smtfb.cli.tune import tune
 from smtfb.errors import InputError
 from smtfb.progress import log
 
@@ -19,11 +22,8 @@ def smtfb() -> None:
     """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
 
 
-smtfb.add_command(database)
-smtfb.add_command(execute)
-smtfb.add_command(score)
-smtfb.add_command(align)
-smtfb.add_command(lm)
+for command in (align, database, decode, execute, extract, lm, score, train, translate, tune):
+    smtfb.add_command(command)
 
 
 def main() -> None:

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 
 import click
 
+from smtfb.decoding.limits import DEFAULT_MAX_LENGTH, MAX_KBEST, MAX_LENGTH
 from smtfb.progress import log
+from smtfb.text.lines import TextFile
 
 FILE = click.Path(dir_okay=False, allow_dash=True)
 COUNT = click.IntRange(min=1, max=10**9)
@@ -25,6 +27,14 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print results as
 encoding = click.option("--encoding", default="utf-8", help="Encoding of the text files that are read.")
 force = click.option("--force", is_flag=True, help="Replace an output that smtfb wrote.")
 input_file = click.option("--input", "input_file", type=FILE, default="-", help="File to read; - is standard input.")
+raw = click.option("--raw", is_flag=True, help="Read and write raw text with a model trained on tokenised text.")
+weights = click.option("--weights", type=FILE, help="Weights to use in place of the model's own.")
+pop_limit = click.option("--pop-limit", type=COUNT, help="Effort of the search: higher is slower and more exact.")
+kbest = click.option("--kbest", type=click.IntRange(1, MAX_KBEST), help="Print this many outputs, with their features.")
+all_derivations = click.option("--all-derivations", is_flag=True, help="Let k-best lists repeat an output.")
+max_length = click.option(
+    "--max-length", type=click.IntRange(1, MAX_LENGTH), default=DEFAULT_MAX_LENGTH, help="Most words in a line."
+)
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -36,3 +46,11 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def text_file(path: str | None, encoding: str) -> TextFile | None:
+    return None if path is None else TextFile(path, encoding)
+
+
+def text_files(paths: Iterable[str], encoding: str) -> list[TextFile]:
+    return [TextFile(path, encoding) for path in paths]

@@ -42,10 +42,10 @@ class Form:
 
     @classmethod
     def learn(
-        cls, lines: Sequence[str], *, tokenized: bool, language: str | None, name: str, jobs: int | None = None
+        cls, lines: Sequence[str], *, tokenized: bool, language: str | None, name: str
     ) -> tuple["Form", Iterable[list[str]]]:
         """The form of a training text, and the text's words, which are made anew on each pass over them."""
-        _refuse_other_form(lines, name, tokenized, "leave out --tokenized" if tokenized else "add --tokenized")
+        check_training_form(lines, name, tokenized)
         conventions = Conventions.observe(lines, tokenized, language)
         tokenizer = None if tokenized else Tokenizer(conventions.language)
         sentences: Iterable[Sequence[str]] = ()
@@ -152,6 +152,11 @@ def _unescape(word: str) -> str:
         for character, name in reversed(_ENTITIES.items()):
             word = word.replace(f"&{name};", character)
     return word
+
+
+def check_training_form(lines: Sequence[str], name: str, tokenized: bool) -> None:
+    """Refuse a text that is plainly not in the form that it is said to be in."""
+    _refuse_other_form(lines, name, tokenized, "leave out --tokenized" if tokenized else "add --tokenized")
 
 
 def _refuse_other_form(lines: Sequence[str], name: str, tokenized: bool, remedy: str) -> None:

@@ -66,6 +66,18 @@ class TextFile:
             raise InputError(f"cannot read {self.name}: {reason}") from None
 
 
+class NamedLines(list[str]):
+    """Lines in memory that remember where they came from, for messages."""
+
+    name: str
+
+    @classmethod
+    def of(cls, text: Text, role: str) -> "NamedLines":
+        lines = cls(lines_of(text))
+        lines.name = name_of(text, role)
+        return lines
+
+
 def lines_of(text: Text) -> Iterable[str]:
     return TextFile(text) if isinstance(text, str | os.PathLike) else text
 
@@ -73,16 +85,14 @@ def lines_of(text: Text) -> Iterable[str]:
 def name_of(text: Text, role: str = "input") -> str:
     """What messages call a text: its path, or its role if it is in memory."""
     lines = lines_of(text)
-    return lines.name if isinstance(lines, TextFile) else f"the {role}"
+    return lines.name if isinstance(lines, TextFile | NamedLines) else f"the {role}"
 
 
-def read_parallel(texts: Sequence[Text], roles: Sequence[str]) -> list[list[str]]:
+def read_parallel(texts: Sequence[Text], roles: Sequence[str]) -> list[NamedLines]:
     """Read texts whose lines belong together, refusing unequal lengths."""
-    contents = [list(lines_of(text)) for text in texts]
-    for text, role, lines in zip(texts, roles, contents, strict=True):
-        if len(lines) != len(contents[0]):
-            raise InputError(
-                f"{name_of(texts[0], roles[0])} has {len(contents[0])} lines but {name_of(text, role)} has "
-                f"{len(lines)}; they must match line by line"
-            )
+    first, *others = contents = [NamedLines.of(text, role) for text, role in zip(texts, roles, strict=True)]
+    for lines in others:
+        if len(lines) != len(first):
+            counts = f"{first.name} has {len(first)} lines but {lines.name} has {len(lines)}"
+            raise InputError(f"{counts}; they must match line by line")
     return contents

@@ -1,0 +1,63 @@
+from libc.stdint cimport int32_t, uint8_t
+from libcpp.vector cimport vector
+
+
+cdef enum:
+    GAP = -1       # in a pattern
+    BOUNDARY = -1  # in CorpusIndex.words: between sentences, and MARGIN times at both ends
+    MARGIN = 64
+    UNALIGNED = 255
+
+
+cdef struct Token:
+    int32_t value  # of a source token: where its target sentence starts; of a target token: its word
+    uint8_t low    # its links reach positions low..high of the other side; UNALIGNED and 0 if it has none
+    uint8_t high
+    uint8_t position
+    uint8_t length  # of its sentence
+
+
+cdef struct Match:
+    # An occurrence of a pattern of up to three runs of words.
+    int32_t start
+    uint8_t second  # where the second and third run start, from `start`
+    uint8_t third
+    uint8_t size
+
+
+cdef cppclass Occurrences:
+    # Those of a pattern without gaps are suffixes[low:high]; those of any other are listed.
+    int32_t low
+    int32_t high
+    vector[Match] listed
+
+
+cdef class CorpusIndex:
+    cdef readonly object arrays
+    cdef const int32_t* words        # the source side
+    cdef const Token* sources        # beside `words`
+    cdef const Token* targets
+    cdef const int32_t* suffixes     # the positions of the words, in order of what follows them
+    cdef const int32_t* word_starts  # by word: where its suffixes start
+    cdef const int32_t* sentence_starts
+    cdef int32_t word_count
+    cdef readonly int32_t sentence_count
+
+    cdef void narrow(self, Occurrences* found, int32_t depth, int32_t word) noexcept nogil
+    cdef int extend_right(
+        self, const Occurrences* prefix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
+    ) except -1 nogil
+    cdef int extend_left(
+        self, const Occurrences* suffix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
+    ) except -1 nogil
+
+
+cdef inline size_t count_of(const Occurrences* occurrences) noexcept nogil:
+    return occurrences.high - occurrences.low + occurrences.listed.size()
+
+
+cdef inline Match match_at(CorpusIndex index, const Occurrences* occurrences, size_t i, int32_t size) noexcept nogil:
+    """Occurrence i of a pattern of `size` symbols."""
+    if occurrences.listed.empty():
+        return Match(index.suffixes[occurrences.low + i], 0, 0, size)
+    return occurrences.listed[i]

@@ -1,0 +1,9 @@
+from smtfb._ext.derivations import Derivations
+from smtfb._ext.forest import Forest
+from smtfb._ext.weights import Weights
+
+class Distribution:
+    log_partition: float
+    def __init__(self, forest: Forest, weights: Weights, scale: float = 1) -> None: ...
+    def expected_features(self) -> dict[str, float]: ...
+    def sample(self, count: int, seed: int) -> Derivations: ...

@@ -1,0 +1,2 @@
+LABEL: str
+FEATURES: tuple[str, ...]

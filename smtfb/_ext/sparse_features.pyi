@@ -1,0 +1,2 @@
+TEMPLATES: dict[str, int]
+PREFIXES: tuple[str, ...]

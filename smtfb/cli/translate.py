@@ -1,0 +1,93 @@
+"""`smtfb translate` and `smtfb decode`."""
+
+import logging
+from dataclasses import replace
+
+import click
+
+from smtfb.cli import options
+from smtfb.cli.results import print_outputs, print_results
+from smtfb.errors import InputError
+from smtfb.progress import log
+from smtfb.text.lines import TextFile
+
+
+@click.command()
+@click.argument("model")
+@options.input_file
+@options.kbest
+@options.all_derivations
+@options.weights
+@options.pop_limit
+@options.raw
+@click.option("--tokenized", is_flag=True, help="Insist that the model takes tokenised text, which it remembers.")
+@options.max_length
+@options.encoding
+@options.as_json
+@options.jobs
+@options.quiet
+def translate(
+    model: str,
+    input_file: str,
+    kbest: int | None,
+    all_derivations: bool,
+    weights: str | None,
+    pop_limit: int | None,
+    raw: bool,
+    tokenized: bool,
+    max_length: int,
+    encoding: str,
+    as_json: bool,
+    jobs: int | None,
+) -> None:
+    """Translate each line with MODEL."""
+    from smtfb.pipeline.load import load
+
+    opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
+    if tokenized and (raw or not opened.manifest.settings.get("tokenized")):
+        raise InputError("--tokenized needs a model that was trained with it, and no --raw")
+    print_outputs(opened, TextFile(input_file, encoding), kbest, all_derivations, as_json, jobs)
+
+
+@click.command()
+@click.option(
+    "--config", "-c", type=options.FILE, required=True, help="A cdec.ini. Its paths are from the working folder."
+)
+@click.option("--weights", "-w", type=options.FILE, help="Weights, if the configuration names none or others.")
+@click.option("--input", "-i", "input_file", type=options.FILE, help="Sentences, lattices or <seg> lines.")
+@options.kbest
+@options.all_derivations
+@options.pop_limit
+@options.max_length
+@options.encoding
+@options.as_json
+@options.jobs
+@options.quiet
+def decode(
+    config: str,
+    weights: str | None,
+    input_file: str | None,
+    kbest: int | None,
+    all_derivations: bool,
+    pop_limit: int | None,
+    max_length: int,
+    encoding: str,
+    as_json: bool,
+    jobs: int | None,
+) -> None:
+    """Decode with a cdec configuration and its grammars."""
+    from smtfb.decoding.cdec import CdecSystem
+    from smtfb.decoding.cdec_config import CdecConfig
+
+    ini = CdecConfig.read(TextFile(config, encoding))
+    if ini.quiet:
+        log.setLevel(logging.WARNING)
+    if pop_limit:
+        ini = replace(ini, cubepruning_pop_limit=pop_limit, intersection_strategy="cube_pruning")
+    if not (weights := weights or ini.weights):
+        raise InputError(f"{config} names no weights; give --weights")
+    system = CdecSystem(ini, TextFile(weights, encoding))
+    text = TextFile(input_file or ini.input or "-", encoding)
+    distinct = not all_derivations and (kbest is not None or ini.unique_k_best)
+    results = system.decode(text, kbest or ini.k_best or 1, distinct=distinct, max_length=max_length, jobs=jobs)
+    print_results(results, text.name, bool(kbest or ini.k_best), as_json)

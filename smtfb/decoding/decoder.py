@@ -1,0 +1,132 @@
+"""The decoder: input to chart, chart to forest, forest to derivations."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from smtfb._ext.chart import Chart
+from smtfb._ext.chart_parser import ChartParser
+from smtfb._ext.derivations import Derivations
+from smtfb._ext.features import FeatureFunctions
+from smtfb._ext.forced import restrict
+from smtfb._ext.forest import Forest
+from smtfb._ext.grammar import Grammar
+from smtfb._ext.kbest import kbest
+from smtfb._ext.lattice import Lattice
+from smtfb._ext.search import Search
+from smtfb._ext.vocabulary import Vocabulary
+from smtfb._ext.weights import Weights
+from smtfb.decoding.limits import DEFAULT_POP_LIMIT
+from smtfb.parallel import Spares
+
+UNLIMITED = 2**31
+
+
+class Arc(NamedTuple):
+    word: str
+    distance: int
+    """How many positions it crosses."""
+    copy: str | None
+    """What a pass-through rule makes of it; None for no such rule."""
+    features: Mapping[str, float]
+
+
+Positions: TypeAlias = Sequence[str | Sequence[Arc]]
+"""An input: at each position a word, or the arcs that leave it."""
+
+
+def glue_grammar(functions: FeatureFunctions, vocabulary: Vocabulary, goal: str = "S", label: str = "X") -> Grammar:
+    """Joins phrases from left to right, from the start of the input only."""
+    grammar = Grammar(functions, vocabulary, anchored=True)
+    grammar.add_rules([(goal, [(label,)], [0], {}), (goal, [(goal,), (label,)], [0, 1], {"Glue": 1.0})])
+    return grammar
+
+
+class Decoder:
+    """Threads may share one. Its grammars use `vocabulary`, which must not grow any more.
+
+    A chart, or a search, that would outgrow the compiled core's limits raises OverflowError.
+    """
+
+    def __init__(
+        self,
+        functions: FeatureFunctions,
+        vocabulary: Vocabulary,
+        grammars: Sequence[Grammar],
+        *,
+        goal: str = "S",
+        pass_through: str | None = "X",
+        pop_limit: int = DEFAULT_POP_LIMIT,
+    ) -> None:
+        self.functions = functions
+        self.vocabulary = vocabulary
+        self.grammars = list(grammars)
+        self.goal = goal
+        self.pass_through = pass_through
+        # Without a language model nothing is gained by a limit, and the search is exact.
+        self.pop_limit = pop_limit if functions.language_models else UNLIMITED
+        self._margin = beam_margin(pop_limit)
+        self._parsers = Spares(ChartParser)
+        self._searches = Spares(lambda: Search(functions))
+
+    def lattice(self, positions: Positions) -> Lattice:
+        """An input, with a vocabulary of its own for the words and the grammars that only it has."""
+        return Lattice(Vocabulary(self.vocabulary), positions)
+
+    def parse(self, lattice: Lattice, grammars: Sequence[Grammar] = ()) -> Chart:
+        """All derivations of the input under the decoder's grammars and these."""
+        grammars = [*grammars, *self.grammars]
+        if self.pass_through is not None:
+            grammars.append(Grammar(self.functions, lattice.vocabulary, max_span=1))
+            grammars[-1].add_pass_through(lattice, self.pass_through)
+        parser = self._parsers.take()
+        chart = parser.parse(self.functions, lattice, grammars, self.goal)
+        self._parsers.give_back(parser)
+        return chart
+
+    def restrict(self, chart: Chart, target: Positions) -> Chart:
+        """The derivations that yield the target: forced decoding, with no pruning."""
+        return restrict(chart, Lattice(Vocabulary(chart.vocabulary), target))
+
+    def forest(self, chart: Chart, weights: Weights, width: float = math.inf) -> Forest:
+        """The derivations that score within about `width` of the best, as far as the pop limit lets them in."""
+        search = self._searches.take()
+        search.begin(chart, weights)
+        forest = search.run(width + self._margin * search.uncertainty, self.pop_limit, True)
+        self._searches.give_back(search)
+        return forest
+
+    def kbest(self, chart: Chart, weights: Weights, k: int = 1, *, distinct: bool = True) -> Derivations:
+        """The `k` best derivations; with `distinct`, the best one of each of the `k` best outputs."""
+        search = self._searches.take()
+        search.begin(chart, weights)
+        margin = self._margin * search.uncertainty
+        beam = margin
+        derivations = kbest(search.run(beam, self.pop_limit, k > 1), weights, k, distinct)
+        while k > 1 and search.narrowed and (wider := _wider(beam, margin, derivations.scores, k)) > beam:
+            beam = wider
+            derivations = kbest(search.run(beam, self.pop_limit, True), weights, k, distinct)
+        self._searches.give_back(search)
+        return derivations
+
+    def force(self, chart: Chart, target: Positions, weights: Weights) -> Derivations:
+        """The best derivation of the target; none if the grammars cannot produce it."""
+        restricted = self.restrict(chart, target)
+        search = self._searches.take()
+        search.begin(restricted, weights)
+        derivations = kbest(search.run(math.inf, UNLIMITED, False), weights, 1)
+        self._searches.give_back(search)
+        return derivations
+
+
+def beam_margin(pop_limit: int) -> float:
+    """How much the language models may be expected to overturn, in log10 for each unit of their weight."""
+    return 1.6 * math.pow(pop_limit, 0.3)
+
+
+def _wider(beam: float, margin: float, scores: Sequence[float], k: int) -> float:
+    """The beam that a k-best list needs, judging by the list that `beam` gave."""
+    if len(scores) < k:
+        return max(1.5 * beam, 1e-3) if margin else max(2 * beam, 1e-3)
+    needed = scores[0] - scores[-1] + margin / 2
+    return needed * 1.01 if needed > beam else beam

@@ -1,0 +1,89 @@
+"""What decoding a line gives, and its text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from smtfb._ext.derivations import Derivations
+from smtfb.errors import InputError
+from smtfb.progress import log
+from smtfb.text.escapes import FIELDS
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    output: str
+    score: float
+    derivations: Derivations = field(repr=False, compare=False)
+    index: int = field(repr=False, compare=False)
+
+    @property
+    def features(self) -> dict[str, float]:
+        """Those that are not 0."""
+        return self.derivations.features(self.index)
+
+
+class Result(NamedTuple):
+    hypotheses: Sequence[Hypothesis] = ()
+    """Best first, all from one list of derivations. None for a blank line, or one without a parse."""
+    words: int = 0
+    unknown_words: int = 0
+    refusal: str | None = None
+    """Why the line was not decoded."""
+
+    @property
+    def output(self) -> str:
+        return self.hypotheses[0].output if self.hypotheses else ""
+
+
+def kbest_lines(identifier: int | str, hypotheses: Sequence[Hypothesis]) -> list[str]:
+    """cdec's `id ||| output ||| Name=value ... ||| score`. A line without outputs gets one empty entry."""
+    if not hypotheses:
+        return [f"{identifier} |||  |||  ||| 0"]
+    fields = hypotheses[0].derivations.feature_fields()
+    return [f"{identifier} ||| {_escaped(h.output)} ||| {fields[h.index]} ||| {h.score:.7g}" for h in hypotheses]
+
+
+def _escaped(output: str) -> str:
+    return " ".join(map(FIELDS.escape, output.split(" "))) if "|||" in output else output
+
+
+@dataclass
+class Tally:
+    """The counts that a run reports at its end."""
+
+    name: str
+    lines: int = 0
+    words: int = 0
+    unknown_words: int = 0
+    refused: int = 0
+
+    def watch(self, results: Iterable[Result]) -> Iterator[Result]:
+        """Count the results as they pass, and name each refused line."""
+        for result in results:
+            self.count(result)
+            yield result
+
+    def count(self, result: Result, line: int | None = None) -> None:
+        self.lines += 1
+        self.words += result.words
+        self.unknown_words += result.unknown_words
+        if result.refusal:
+            self.refused += 1
+            log.warning("%s, line %d: %s", self.name, line or self.lines, result.refusal)
+
+    @property
+    def unknown_rate(self) -> float:
+        return self.unknown_words / max(1, self.words)
+
+    def report(self) -> None:
+        share = f"{self.unknown_words:,} of {self.words:,} ({self.unknown_rate:.1%})"
+        log.info("%s: %s lines; unknown words: %s", self.name, f"{self.lines:,}", share)
+
+    def fail_if_refused(self) -> None:
+        if self.refused:
+            raise InputError(f"{self.name}: {self.refused} of {self.lines} lines, named above, have an empty output")
+
+
+def length_refusal(length: int, limit: int) -> str | None:
+    return f"{length:,} words are more than --max-length {limit}; split it or raise that" if length > limit else None

@@ -1,0 +1,1 @@
+"""Learning from whether a downstream task succeeded."""

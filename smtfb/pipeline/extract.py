@@ -1,0 +1,84 @@
+"""`smtfb.extract`: a translator's rules as text, for exchange with cdec."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from xopen import xopen
+
+from smtfb._ext.features import FeatureFunctions
+from smtfb._ext.grammar_text import format_grammar
+from smtfb._ext.lattice import Lattice
+from smtfb._ext.rule_scoring import FEATURES
+from smtfb._ext.vocabulary import Vocabulary
+from smtfb.decoding.cdec_input import write_segment
+from smtfb.decoding.results import Result, Tally
+from smtfb.parallel import ordered_map
+from smtfb.pipeline.inputs import paths_among
+from smtfb.pipeline.load import ModelOrPath, opened
+from smtfb.progress import track
+from smtfb.storage.arrays import load_arrays
+from smtfb.storage.outputs import MANIFEST, whole_output
+from smtfb.text.lines import NamedLines, StrPath, Text
+from smtfb.training.model import RefusedError
+from smtfb.training.rule_settings import LOOSE, RuleSettings
+from smtfb.training.rules import RuleSource
+from smtfb.training.translator import KIND, Translator
+
+
+def extract(
+    model: ModelOrPath,
+    text: Text,
+    output: StrPath,
+    *,
+    loose: bool | None = None,
+    sample_size: int | None = None,
+    leave_one_out: bool = False,
+    compress: bool = True,
+    force: bool = False,
+    jobs: int | None = None,
+) -> list[str]:
+    """Write `grammar.N.gz` for line N, from 0, and return the `<seg>` lines that are also written to `input.sgm`.
+
+    Words are taken as they are, without back-off, because the grammars are for a decoder that has none. An
+    over-long line gets an empty grammar, and is an error once all else is written.
+    """
+    translator = cast("Translator", opened(model, KIND))
+    lines = NamedLines.of(text, "input")
+    translator.check_sources(lines, lines.name)
+    vocabulary = translator.decoder.vocabulary
+    functions = FeatureFunctions(vocabulary, {}, [])
+    rules = RuleSource(load_arrays(translator.folder / "index"), functions, _settings(translator, loose, sample_size))
+    tally, segments = Tally(lines.name), []
+    with whole_output(output, force=force, inputs=paths_among(translator, text)) as work:
+        work.result.mkdir()
+
+        def write_grammar(number: int) -> tuple[str, Result]:
+            try:
+                words = translator.read(lines[number]).words
+                result = Result((), len(words), sum(not translator.spellings.knows(word) for word in words))
+            except RefusedError as error:
+                words, result = [], Result(refusal=str(error))
+            leave_out = rules.pair_of(words, number) if leave_one_out else None
+            grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
+            name = f"grammar.{number}.gz" if compress else f"grammar.{number}"
+            with xopen(work.result / name, "wb", compresslevel=1, threads=0) as stream:
+                stream.write(format_grammar(grammar, len(FEATURES)))
+            return write_segment(words, str(Path(output).absolute() / name), number), result
+
+        for segment, result in track(ordered_map(write_grammar, range(len(lines)), jobs), "extracting", len(lines)):
+            segments.append(segment)
+            tally.count(result)
+        (work.result / "input.sgm").write_bytes("".join(f"{segment}\n" for segment in segments).encode())
+        (work.result / MANIFEST).write_text(json.dumps({"format": "smtfb-grammars", "version": 1}), "utf-8")
+    tally.report()
+    tally.fail_if_refused()
+    return segments
+
+
+def _settings(translator: Translator, loose: bool | None, sample_size: int | None) -> RuleSettings:
+    settings = RuleSettings(**translator.manifest.settings["rules"])
+    if loose is not None:
+        settings = replace(settings, looseness=(settings.looseness or LOOSE) if loose else 0)
+    return settings if sample_size is None else replace(settings, sample_size=sample_size)

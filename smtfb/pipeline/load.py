@@ -1,0 +1,49 @@
+"""Opens a model folder as what its manifest says it is."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
+from smtfb.errors import InputError, excerpt
+from smtfb.text.lines import StrPath
+from smtfb.training.folder import Manifest, damaged
+from smtfb.training.model import Model, Options
+
+ModelOrPath: TypeAlias = Model[Any] | StrPath
+
+_KINDS = {"translator": ("smtfb.training.translator", "Translator"), "parser": ("smtfb.semantic.parser", "Parser")}
+
+
+def load(
+    path: StrPath,
+    *,
+    weights: StrPath | Mapping[str, float] | None = None,
+    pop_limit: int | None = None,
+    raw: bool = False,
+    max_length: int = DEFAULT_MAX_LENGTH,
+) -> Model[Any]:
+    """Open a translator or a parser. Its arrays are mapped, not read, and nothing is written to its folder."""
+    folder = Path(path)
+    manifest = Manifest.load(folder)
+    if not isinstance(manifest.kind, str) or manifest.kind not in _KINDS:
+        raise InputError(f"{folder} is a model of the unknown kind {excerpt(str(manifest.kind))}; upgrade smtfb")
+    module, name = _KINDS[manifest.kind]
+    kind: type[Model[Any]] = getattr(import_module(module), name)
+    options = Options(weights, pop_limit, raw, max_length)
+    try:
+        return kind(folder.absolute(), manifest, options)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError) as error:
+        raise damaged(folder, error) from None
+
+
+def opened(model: ModelOrPath, kind: str | None = None) -> Model[Any]:
+    """A model that was given as itself or by its path, and that has to be of this kind."""
+    found = model if isinstance(model, Model) else load(model)
+    if kind and found.manifest.kind != kind:
+        command = "smtfb parser train" if kind == "parser" else "smtfb train"
+        raise InputError(f"{found.folder} is a {found.manifest.kind}, but a {kind} is needed; `{command}` makes one")
+    return found

@@ -1,0 +1,88 @@
+"""A model's folder: a manifest, `weights`, and a subfolder for each part."""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from smtfb._ext.vocabulary import Vocabulary
+from smtfb.decoding.weights import write_weights
+from smtfb.errors import InputError
+from smtfb.storage.arrays import load_arrays, save_arrays
+from smtfb.storage.outputs import MANIFEST, digest
+
+FORMAT, VERSION = "smtfb-model", 1
+WEIGHTS, HISTORY = "weights", "history.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str
+    """`translator` or `parser`."""
+    settings: Mapping[str, Any]
+    inputs: Mapping[str, str]
+    """Digests of what it was trained on."""
+    tuning: list[Mapping[str, Any]] = field(default_factory=list)
+    """The settings and input digests of each run that changed its weights."""
+
+    def save(self, folder: Path) -> None:
+        content = {"format": FORMAT, "version": VERSION, **asdict(self)}
+        (folder / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        file = folder / MANIFEST
+        if not file.is_file():
+            raise InputError(f"{folder} is not a model: it has no {MANIFEST}. `smtfb train` makes one")
+        try:
+            content = json.loads(file.read_bytes())
+            if content["format"] != FORMAT:
+                raise InputError(f"{folder} is not a model; `smtfb train` makes one")
+            if content["version"] > VERSION:
+                raise InputError(f"{folder} has the newer model format {content['version']}; upgrade smtfb")
+            return cls(content["kind"], dict(content["settings"]), dict(content["inputs"]), list(content["tuning"]))
+        except InputError:
+            raise
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise damaged(file, error) from None
+
+    @property
+    def digest(self) -> str:
+        return digest([json.dumps(asdict(self), sort_keys=True)])
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"{path} is damaged or cut off ({type(error).__name__}: {error}); copy or train the model again")
+
+
+def save_vocabulary(vocabulary: Vocabulary, folder: Path) -> None:
+    save_arrays(folder, {"words": np.frombuffer(vocabulary.to_bytes(), np.uint8)})
+
+
+def load_vocabulary(folder: Path) -> Vocabulary:
+    return Vocabulary.from_bytes(load_arrays(folder)["words"].tobytes())
+
+
+def copy_model(source: Path, target: Path, weights: Mapping[str, float], run: Mapping[str, Any] | None = None) -> None:
+    """Write a new folder with other weights. Arrays are never written in place, so they are hard-linked if possible."""
+    manifest = Manifest.load(source)
+    target.mkdir()
+    for part in source.iterdir():
+        if part.is_dir():
+            for file in filter(Path.is_file, part.rglob("*")):
+                _link_or_copy(file, target / file.relative_to(source))
+    write_weights(weights, target / WEIGHTS)
+    replace(manifest, tuning=[*manifest.tuning, *([run] if run else [])]).save(target)
+
+
+def _link_or_copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source.resolve(), target)
+    except OSError:
+        shutil.copyfile(source, target)

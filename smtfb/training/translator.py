@@ -1,0 +1,109 @@
+"""A translation model: rules extracted on demand, language models, and the forms of its two languages."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from smtfb._ext.derivations import Derivations
+from smtfb._ext.features import FeatureFunctions
+from smtfb._ext.grammar import Grammar
+from smtfb._ext.lattice import Lattice
+from smtfb._ext.rule_scoring import FEATURES
+from smtfb._ext.sparse_features import TEMPLATES
+from smtfb.decoding.decoder import Arc, Decoder, glue_grammar
+from smtfb.decoding.language_models import load_language_model
+from smtfb.decoding.limits import DEFAULT_POP_LIMIT
+from smtfb.storage.arrays import load_arrays
+from smtfb.text.form import Form, Sentence
+from smtfb.text.spelling import Spellings
+from smtfb.training.folder import load_vocabulary
+from smtfb.training.model import Model, Prepared
+from smtfb.training.rule_settings import RuleSettings
+from smtfb.training.rules import NAMES, RuleSource
+
+KIND = "translator"
+COMPOUND = "CompoundPart"
+"""Counts the parts of unknown words that were split."""
+
+
+class Input(NamedTuple):
+    sentence: Sentence
+    tokens: Sequence[int]
+    """For each position of the lattice, the token that it belongs to."""
+
+
+class Translator(Model[Input]):
+    def _open(self) -> None:
+        folder, settings = self.folder, self.manifest.settings
+        vocabulary = load_vocabulary(folder / "vocabulary")
+        self.spellings = Spellings.load(folder / "spellings", vocabulary)
+        self.source_form, self.target_form = Form.load(folder / "source"), Form.load(folder / "target")
+        if self.options.raw:
+            self.source_form, self.target_form = self.source_form.for_raw_input(), self.target_form.for_raw_input()
+        for name in NAMES:
+            vocabulary.add(name)
+        models = {
+            language_model_name(number): load_language_model(folder / f"lm{number + 1}")
+            for number in range(settings["language_models"])
+        }
+        functions = FeatureFunctions(vocabulary, models, ["WordPenalty", *(TEMPLATES if self.sparse else ())])
+        glue = glue_grammar(functions, vocabulary)
+        self.decoder = Decoder(functions, vocabulary, [glue], pop_limit=self.options.pop_limit or DEFAULT_POP_LIMIT)
+        self.rules = RuleSource(load_arrays(folder / "index"), functions, RuleSettings(**settings["rules"]))
+
+    @property
+    def dense_features(self) -> Sequence[str]:
+        return (*FEATURES, *self.decoder.functions.names, "Glue", "PassThrough", COMPOUND)
+
+    def read(self, line: str) -> Sentence:
+        sentence = self.source_form.read(line)
+        self._check_length(len(sentence.words))
+        return sentence
+
+    def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Input]:
+        sentence = self.read(line)
+        positions: list[str | list[Arc]] = []
+        tokens: list[int] = []
+        unknown = 0
+        for token, word in enumerate(sentence.words):
+            if self.spellings.knows(word):
+                positions.append(word)
+            elif respelt := self.spellings.respell(word):
+                positions.append([Arc(respelt, 1, word, {})])
+            else:
+                unknown += 1
+                positions += self._copied_or_split(word)
+            tokens += [token] * (len(positions) - len(tokens))
+        lattice = self.decoder.lattice(positions)
+        chart = self.decoder.parse(lattice, [self.grammar(lattice, sentence, training_pair)])
+        return Prepared(Input(sentence, tokens), chart, len(sentence.words), unknown)
+
+    def grammar(self, lattice: Lattice, sentence: Sentence, training_pair: int | None) -> Grammar:
+        leave_out = None if training_pair is None else self.rules.pair_of(sentence.words, training_pair)
+        return self.rules.grammar(lattice, leave_out)
+
+    def _copied_or_split(self, word: str) -> list[list[Arc]]:
+        """Copying stays open beside a split, because many names are made of ordinary words."""
+        parts = [[Arc(part, 1, None, {COMPOUND: 1.0})] for part in self.spellings.split(word) or ()] or [[]]
+        parts[0].append(Arc(word, len(parts), word, {}))
+        return parts
+
+    def write(self, prepared: Prepared[Input], derivations: Derivations, index: int) -> str:
+        if not self.target_form.tokenizer:
+            return derivations.output(index)
+        sentence, tokens = prepared.source
+        copied = {place: sentence.spellings[tokens[start]] for place, start in derivations.copied(index).items()}
+        return self.target_form.write(derivations.output(index).split(), sentence, copied)
+
+    def read_output(self, text: str) -> str:
+        return " ".join(self.target_form.read(text).words)
+
+    def check_sources(self, lines: Sequence[str], name: str) -> None:
+        self.source_form.check(lines, name)
+
+    def check_outputs(self, lines: Sequence[str], name: str) -> None:
+        self.target_form.check(lines, name)
+
+
+def language_model_name(number: int) -> str:
+    """Of the feature of language model `number`, counted from 0."""
+    return "LanguageModel" + (str(number + 1) if number else "")
