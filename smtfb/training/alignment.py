@@ -14,6 +14,7 @@ from smtfb.parallel import ordered_map
 from smtfb.progress import track
 from smtfb.text.corpus import Corpus
 from smtfb.training.translation_table import Counts, View, add_view, null_weights, views_of
+from smtfb.training.attachment import NO_LINK, attach_unlinked
 from smtfb.training.limits import DEFAULT_SYMMETRIZATION, DEFAULT_WORD_ORDER, SYMMETRIZATIONS, WORD_ORDERS
 from smtfb.training.links import Alignment, check_pairs
 
@@ -40,7 +41,6 @@ JUMP_FLOORS = {"similar": 0.002, "unrelated": 0.25}
 """Added to the probability of every jump. Under a high floor, word order does little more than break ties."""
 
 _BATCH_CELLS = 1 << 16
-_NO_LINK = 255
 
 
 def align(
@@ -60,10 +60,11 @@ def align(
     check_pairs(source, target)
     if source.vocabulary is not target.vocabulary:
         raise ValueError("the two corpora must share one vocabulary")
-    reverse, forward = (np.full(len(side.words), _NO_LINK, np.uint8) for side in (source, target))
+    reverse, forward = (np.full(len(side.words), NO_LINK, np.uint8) for side in (source, target))
     if batches := _batches(source, target):
         model = _train(source, target, batches, JUMP_FLOORS[word_order], jobs)
         list(ordered_map(lambda batch: model.decode(*batch, LEAST_POSTERIOR, reverse, forward), batches, jobs))
+        attach_unlinked(forward, source, target)
     return Alignment(*symmetrize(forward, target.starts, reverse, source.starts, symmetrization))
 
 

@@ -65,7 +65,9 @@ def read_alignment(text: Text, source: Corpus, target: Corpus, skip: NDArray[np.
     check_pairs(source, target, skip)
     name, lines = name_of(text, "alignment"), list(lines_of(text))
     if len(lines) != len(source):
-        raise InputError(f"{name} has {len(lines)} lines but the corpus has {len(source)}; they must match line by line")
+        raise InputError(
+            f"{name} has {len(lines)} lines but the corpus has {len(source)}; they must match line by line"
+        )
     positions, starts = array("B"), [0]
     parsed = _ParsedLinks()
     for index, (line, *lengths) in enumerate(zip(lines, source.lengths.tolist(), target.lengths.tolist(), strict=True)):
