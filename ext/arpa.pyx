@@ -1,23 +1,17 @@
 """The n-gram lines of an ARPA file, a block at a time. smtfb.decoding.arpa handles the rest of the format."""
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.math cimport fabs, isnan
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memchr
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
+from smtfb._ext.decimals cimport format_number, read_number
 from smtfb._ext.hashing cimport hash_text
 from smtfb._ext.vocabulary cimport Spelling, Vocabulary
 
 from smtfb.errors import excerpt
 
-cdef enum:
-    MAX_DIGITS = 15  # an integer of so many digits is exact in a double, as are the powers of ten below
-
-cdef double[MAX_DIGITS + 1] POWERS = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-]
-cdef double LARGEST = 3e38
+cdef int PRECISION = 9  # significant digits that bring any float back exactly
 cdef float LOG_ZERO = -99  # how ARPA files spell an impossible event; -inf would turn weighted sums into NaN
 cdef uint64_t CAPITAL_UNKNOWN = hash_text(b"<UNK>", 5)  # some toolkits' spelling of word 0
 
@@ -45,34 +39,12 @@ cdef str quoted(Spelling field):
 
 
 cdef float parse_number(Spelling field) except? 1:
-    """Plain decimals, which nearly all are, never become Python objects."""
-    cdef bint negative = field.text[0] == c"-"
-    cdef uint64_t digits = 0
-    cdef size_t i, count = 0, point = field.size
-    cdef double value
-    for i in range(negative, field.size):
-        if c"0" <= field.text[i] <= c"9" and count < MAX_DIGITS:
-            digits = 10 * digits + (field.text[i] - c"0")
-            count += 1
-        elif field.text[i] == c"." and point == field.size:
-            point = i
-        else:
-            return parse_rare_number(field)
-    if count == 0:
-        return parse_rare_number(field)
-    value = digits / POWERS[0 if point == field.size else field.size - point - 1]
-    return -value if negative else value
-
-
-cdef float parse_rare_number(Spelling field) except? 1:
-    cdef double value
     try:
-        value = float(field.text[:field.size])
+        return read_number(field.text, field.size)
     except ValueError:
+        if field.text[:field.size].lower() in (b"-inf", b"-infinity"):
+            return LOG_ZERO
         raise ValueError(f"expected a number, found {quoted(field)}") from None
-    if isnan(value) or value > LARGEST:
-        raise ValueError(f"{quoted(field)} is not the logarithm of a probability")
-    return LOG_ZERO if value < -LARGEST else value
 
 
 cdef class SectionReader:
@@ -162,41 +134,6 @@ cdef class SectionReader:
         )
 
 
-cdef int append_number(string* text, float value) except -1:
-    """A decimal that reads back as the same float, and is rarely longer than it has to be."""
-    cdef double size = fabs(value)
-    cdef uint64_t digits
-    cdef int places
-    if size < 1000:
-        for places in range(6, MAX_DIGITS - 2):
-            digits = <uint64_t>(size * POWERS[places] + 0.5)
-            if <float>(digits / POWERS[places]) == <float>size:
-                return append_decimal(text, value < 0, digits, places)
-    text.append(<bytes>f"{value:.9g}".encode())
-    return 0
-
-
-cdef int append_decimal(string* text, bint negative, uint64_t digits, int places) except -1 nogil:
-    cdef char[32] letters
-    cdef int at = 32
-    while places and digits % 10 == 0:
-        digits //= 10
-        places -= 1
-    while digits or places >= 0:
-        at -= 1
-        letters[at] = c"0" + digits % 10
-        digits //= 10
-        places -= 1
-        if places == 0:
-            at -= 1
-            letters[at] = c"."
-    if negative:
-        at -= 1
-        letters[at] = c"-"
-    text.append(&letters[at], 32 - at)
-    return 0
-
-
 def format_ngrams(
     Vocabulary vocabulary not None, const int32_t[:, :] grams, const float[:] log_probs, const float[:] backoffs
 ):
@@ -208,7 +145,7 @@ def format_ngrams(
     if log_probs.shape[0] != grams.shape[0] or (backoffs is not None and backoffs.shape[0] != grams.shape[0]):
         raise ValueError("every n-gram needs one probability and one back-off weight")
     for row in range(grams.shape[0]):
-        append_number(&text, log_probs[row])
+        format_number(log_probs[row], PRECISION, &text)
         for column in range(grams.shape[1]):
             if not 0 <= grams[row, column] < words:
                 raise IndexError(grams[row, column])
@@ -217,6 +154,6 @@ def format_ngrams(
             text.append(word.text, word.size)
         if backoffs is not None:
             text.push_back(c"\t")
-            append_number(&text, backoffs[row])
+            format_number(backoffs[row], PRECISION, &text)
         text.push_back(c"\n")
     return PyBytes_FromStringAndSize(text.data(), text.size())

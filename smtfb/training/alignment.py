@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtfb._ext.alignment import JUMP_WIDTHS, Model, PairCounts
-from smtfb._ext.translation_table import TranslationTable
 from smtfb._ext.links import symmetrize
+from smtfb._ext.translation_table import TranslationTable
 from smtfb.errors import InputError, excerpt
 from smtfb.parallel import ordered_map
 from smtfb.progress import track
 from smtfb.text.corpus import Corpus
-from smtfb.training.translation_table import Counts, View, add_view, null_weights, views_of
 from smtfb.training.attachment import NO_LINK, attach_unlinked
 from smtfb.training.limits import DEFAULT_SYMMETRIZATION, DEFAULT_WORD_ORDER, SYMMETRIZATIONS, WORD_ORDERS
 from smtfb.training.links import Alignment, check_pairs
+from smtfb.training.translation_table import Counts, View, add_view, null_weights, views_of
 
 
 @dataclass(frozen=True)

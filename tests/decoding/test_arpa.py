@@ -102,7 +102,7 @@ def test_unigrams_only_without_unk_and_with_infinity(read):
         ("ngram 2=2", "".join(f"ngram {n}=2\n" for n in range(2, 10)), "line 10: orders above 8"),
         ("\\2-grams:", "\\3-grams:", r"line 12: expected \\2-grams:"),
         ("-1.5\t1", "-1,5\t1", "line 10: expected a number, found '-1,5'"),
-        ("-1.5\t1", "nan\t1", "line 10: 'nan' is not"),
+        ("-1.5\t1", "nan\t1", "line 10: expected a number, found 'nan'"),
         ("-1.5\t1", "1.5\t1", "line 10: .* above 0"),
         ("-1.5\t1", "-1.5\tgrün", "line 10: .* listed twice"),
         ("grün 1", "grün 2", "line 14: the word '2' is not among the 1-grams"),

@@ -144,7 +144,7 @@ def test_error_rate_on_the_hansards(data):
         [line.lower().split() for line in TextFile(data / f"alignment-gold/hansards447.fr-en.{language}")]
         + [
             re.findall(r"\w+|\S", line.lower())
-            for line in itertools.islice(TextFile(data / f"europarl-fr-en/train.{language}.xz"), 5000)
+            for line in itertools.islice(TextFile(data / f"europarl-fr-en/train.{language}.xz"), 30_000)
         ]
         for language in ("fr", "en")
     ]
@@ -154,4 +154,4 @@ def test_error_rate_on_the_hansards(data):
     gold = list(enumerate(TextFile(data / "alignment-gold/hansards447.fr-en.gold")))
     sure = {(number, link) for number, line in gold for link in line.split() if "-" in link}
     possible = {(number, link.replace("?", "-")) for number, line in gold for link in line.split()}
-    assert 1 - (len(found & sure) + len(found & possible)) / (len(found) + len(sure)) < 0.10
+    assert 1 - (len(found & sure) + len(found & possible)) / (len(found) + len(sure)) <= 0.09
