@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from smtfb.text.corpus import Corpus
 
 NO_LINK = 255
-LEAST_SHARE = 0.1
+LEAST_SHARE = 0.15
 """Of a source word's occurrences, in which the same unlinked word must stand on the same side of its translation."""
 PRIOR_OCCURRENCES = 3
 """Added to a source word's count, so that rare words do not take in all that stands beside them."""
