@@ -106,7 +106,7 @@ def hansards(data: Path, cdec: Path, work: Path) -> None:
     source, target = (write(work / language, hansards_side(data, language)) for language in ("fr", "en"))
     ours = measure([*SMTFB, "align", "--source", source, "--target", target, "--jobs", 1], work / "smtfb")
     theirs = fast_align(cdec, source, target, work / "fast_align")
-    print(f"Hansards and {EUROPARL_PAIRS:,} Europarl pairs; settings were chosen mostly on the odd lines of the gold links")
+    print(f"Hansards and {EUROPARL_PAIRS:,} Europarl pairs; settings were chosen mostly on odd gold lines")
     for name, cost in ("smtfb", ours), ("fast_align", theirs):
         pairs = list(zip(TextFile(data / f"{GOLD}.gold"), TextFile(work / name), strict=False))
         print(f"  {name:10} {cost}  AER {error_rate(pairs):.1f}, on even lines {error_rate(pairs[1::2]):.1f}")
