@@ -30,11 +30,17 @@ cdef struct Entry:
     uint32_t suffix
     float log_prob
     float backoff
-    float estimate  # stands in for log_prob while the words before the n-gram are unknown
 
 
 cdef inline uint32_t length_of(const Entry* entry) noexcept nogil:
     return entry.packed_word >> LENGTH_SHIFT
+
+
+cdef inline float estimate_of(const Entry* entry) noexcept nogil:
+    """Stands in for the n-gram's score while the words before it are unknown. In a good translation they make it
+    likelier than its low order says; without the bonus, pruning favours long rules over sequences of short ones."""
+    cdef uint32_t length = length_of(entry)
+    return entry.log_prob + <float>(0.6 if length == 1 else 0.2 if length == 2 else 0)
 
 
 cdef class NGramTable(LanguageModel):
@@ -83,7 +89,7 @@ cdef class NGramTable(LanguageModel):
                 if self.room == 0:
                     break
                 entry = self.entries + found
-                entry.log_prob = entry.estimate = max(log_probs[i], -100)
+                entry.log_prob = max(log_probs[i], -100)
                 if context and backoffs[i] != 0:
                     entry.backoff = max(backoffs[i], -100)
                     entry.packed_word |= EXTENDS_RIGHT
@@ -105,7 +111,7 @@ cdef class NGramTable(LanguageModel):
             self.entries[suffix].packed_word |= EXTENDS_LEFT
         entry.prefix, entry.suffix = prefix, suffix
         entry.packed_word = word | (length_of(before) + 1) << LENGTH_SHIFT
-        entry.log_prob = entry.estimate = before.backoff + self.entries[suffix].log_prob
+        entry.log_prob = before.backoff + self.entries[suffix].log_prob
         return entry - self.entries
 
     cdef inline Entry* slot(self, uint32_t prefix, uint32_t word) noexcept nogil:
@@ -131,7 +137,7 @@ cdef class NGramTable(LanguageModel):
         cdef Entry* entry = self.slot(context, word)
         if not state.left & CLOSED and entry.packed_word & EXTENDS_LEFT:
             state.left = state.right = entry - self.entries
-            return entry.estimate
+            return estimate_of(entry)
         while not entry.packed_word:
             backed_off += self.entries[context].backoff
             context = self.entries[context].suffix
@@ -154,7 +160,7 @@ cdef class NGramTable(LanguageModel):
         cdef float correction = 0
         for i in range(length):
             words[length - 1 - i] = entry.packed_word & WORD_MASK
-            correction -= entry.estimate
+            correction -= estimate_of(entry)
             entry = self.entries + entry.prefix
         for i in range(length):
             correction += self.step(&first, words[i])

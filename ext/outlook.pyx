@@ -1,11 +1,47 @@
 """What can be known of a chart under given weights before the search: Viterbi inside and outside scores, in which the
 language models see each rule alone."""
 from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
 from libcpp.algorithm cimport nth_element, sort
 
 from smtfb._ext.chart cimport Bundle
+from smtfb._ext.hashing cimport prefetch
 from smtfb._ext.rules cimport Rule, RuleGroup
-from smtfb._ext.weights cimport dot
+from smtfb._ext.weights cimport Feature, dot, weight_of
+
+cdef enum:
+    RECALLED = 16
+
+
+cdef struct Recent:
+    # The feature last seen at each place of a rule, and its weight. Most rules have the same ones in the same order.
+    uint64_t keys[RECALLED]
+    double weights[RECALLED]
+
+
+cdef inline double recalled_dot(Recent* recent, Weights weights, const Feature* features, size_t count) noexcept nogil:
+    cdef size_t i, first = min(count, <size_t>RECALLED)
+    cdef double total = 0
+    for i in range(first):
+        if recent.keys[i] != features[i].key:
+            recent.keys[i] = features[i].key
+            recent.weights[i] = weight_of(weights, features[i].key)
+        total += recent.weights[i] * features[i].value
+    return total + dot(weights, features + first, count - first)
+
+
+cdef inline void prefetch_rules(Chart chart, size_t number) noexcept nogil:
+    """Groups lie all over memory, and reaching a group's features takes three dependent loads."""
+    cdef RuleGroup* groups = chart.groups.data() + number
+    cdef const char* features
+    cdef int line
+    if number + 6 < chart.groups.size():
+        prefetch(groups[6].table)
+        prefetch(&groups[4].table.rules[groups[4].begin])
+        features = <const char*>(groups[2].table.features.data() + groups[2].table.rules[groups[2].begin].features)
+        for line in range(6):
+            prefetch(features + 64 * line)
 
 
 cdef class Outlook:
@@ -13,8 +49,11 @@ cdef class Outlook:
         cdef size_t number, total = 0
         cdef RuleGroup group
         cdef const Rule* rule
+        cdef const Feature* features
         cdef Ranked* ranked
         cdef int32_t i, best
+        cdef Recent recent
+        memset(&recent, 0, sizeof(recent))
         self.rankings.resize(chart.groups.size())
         self.best_rule.resize(chart.groups.size())
         for number in range(chart.groups.size()):
@@ -23,12 +62,14 @@ cdef class Outlook:
         if self.ranked.size() < total:
             self.ranked.resize(total)
         for number in range(chart.groups.size()):
+            prefetch_rules(chart, number)
             group = chart.groups[number]
             ranked = &self.ranked[self.rankings[number].begin]
             best = 0
             for i in range(group.end - group.begin):
                 rule = &group.table.rules[group.begin + i]
-                ranked[i].first = -dot(weights, group.table.features.data() + rule.features, rule.feature_count)
+                features = group.table.features.data() + rule.features
+                ranked[i].first = -recalled_dot(&recent, weights, features, rule.feature_count)
                 ranked[i].second = group.begin + i
                 if ranked[i].first < ranked[best].first:
                     best = i

@@ -6,8 +6,8 @@ inside it keeps only as much of the beam as it has not already used. The pop lim
 cimport cython
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 from libcpp.algorithm cimport make_heap, pop_heap, push_heap, sort
-from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from smtfb._ext.chart cimport Bundle, Cell, Chart
@@ -23,12 +23,10 @@ cdef enum:
     MAX_MODELS = 16
     MAX_CANDIDATES = 50000000
 
-cdef double P[10]
-P[0]=1.5
-P[1]=1
-P[2]=1
-def tune(i, double v):
-    P[i] = v
+# These were chosen for model score against time on development sets, and are not sensitive.
+cdef double OPTIMISM = 0.25    # in log10: what the language models are expected to add to a candidate not yet shown to them
+cdef double TRUST = 0.5        # how much of a candidate's own luck with them its successors are expected to share
+cdef double INNER_SHARE = 0.6  # of the pop limit, for cells that are not initial: they are many, and lack their context
 
 
 cdef struct Candidate:
@@ -58,6 +56,14 @@ cdef struct Model:
     double weight
 
 
+cdef inline uint64_t heap_key(double score, int32_t item) noexcept nogil:
+    """One integer that sorts by score, and then prefers the earlier item. The item -1 is the last of all."""
+    cdef float rounded = score
+    cdef int32_t bits
+    memcpy(&bits, &rounded, 4)
+    return pair_key(bits ^ (bits >> 31 | <int32_t>0x80000000U), ~item)
+
+
 @cython.final
 cdef class Search:
     """Searches one chart at a time, and keeps its working memory for the next."""
@@ -75,7 +81,7 @@ cdef class Search:
     cdef IndexMap copies
     # The cell in hand:
     cdef Cell cell
-    cdef vector[pair[double, int32_t]] heap
+    cdef vector[uint64_t] heap
     cdef IndexMap recombined
     cdef vector[Hypothesis] fresh
     cdef vector[State] fresh_states
@@ -83,7 +89,6 @@ cdef class Search:
     cdef double best, room, optimism
     cdef readonly double uncertainty  # the sum of the language models' absolute weights
     cdef readonly bint narrowed       # whether a wider beam would have let more into the last forest
-    cdef readonly size_t evaluated
 
     def __init__(self, FeatureFunctions functions):
         if functions.models.size() > MAX_MODELS:
@@ -122,33 +127,36 @@ cdef class Search:
             self.candidates.clear()
             self.ranks.clear()
             self.beams.assign(self.chart.cells.size(), Beam(0, 0, 0))
-            self.optimism = P[0] * self.uncertainty
+            self.optimism = OPTIMISM * self.uncertainty
             for cell in range(self.chart.cells.size()):
                 if self.outlook.slack[cell] <= beam and self.outlook.slack[cell] < INFINITY:
                     self.fill(cell, beam, pop_limit)
                 elif self.outlook.slack[cell] < INFINITY:
                     self.narrowed = True
-            self.evaluated = self.candidates.size()
             self.mark_used(alternatives)
-            self.write(forest, alternatives)
+            self.write(forest)
         return forest
 
     cdef int fill(self, size_t cell, double beam, size_t pop_limit) except -1 nogil:
         cdef size_t pops = 0
         cdef int32_t item
+        cdef double share
         self.cell = self.chart.cells[cell]
         self.best = -INFINITY
-        self.room = (beam - self.outlook.slack[cell]) * (P[2] if self.cell.initial else P[1])
+        self.room = beam - self.outlook.slack[cell]
+        if self.models.size():
+            share = (1 if self.cell.initial else INNER_SHARE) * (self.room / beam if 0 < beam < INFINITY else 1)
+            pop_limit = 1 + <size_t>(share * (pop_limit - 1))
         self.fresh.clear()
         self.fresh_states.clear()
         map_clear(&self.recombined)
         self.queue_bundles(self.outlook.slack[cell], beam)
         while not self.heap.empty() and pops < pop_limit:
-            if self.heap.front().first < self.best - self.room:
+            if self.heap.front() < heap_key(self.best - self.room, -1):
                 self.narrowed = True
                 break
             pop_heap(self.heap.begin(), self.heap.end())
-            item = self.heap.back().second
+            item = ~<int32_t>self.heap.back()
             self.heap.pop_back()
             if item < 0:
                 self.ranks.resize(self.ranks.size() + 1 + self.chart.arities[self.chart.bundles[~item].group], 0)
@@ -174,7 +182,7 @@ cdef class Search:
             score = self.outlook.best_rule[bundle.group] + self.outlook.path_scores[bundle.path] + self.optimism
             for tail in range(bundle.tails, bundle.tails + self.chart.arities[bundle.group]):
                 score += self.hypotheses[self.beams[self.chart.tails[tail]].begin].score
-            self.heap.push_back(pair[double, int32_t](score, ~number))
+            self.heap.push_back(heap_key(score, ~number))
         make_heap(self.heap.begin(), self.heap.end())
         return 0
 
@@ -204,13 +212,11 @@ cdef class Search:
         cdef float correction
         cdef size_t model
         cdef uint64_t key = 0
-        cdef double base
         candidate.score = self.outlook.path_scores[bundle.path] - rule.first
-        for i in range(arity):
-            tails[i] = self.beams[self.chart.tails[bundle.tails + i]].begin + self.ranks[candidate.ranks + 1 + i]
+        for i in range(self.find_tails(&candidate, tails)):
             candidate.score += self.hypotheses[tails[i]].score
-        base = candidate.score
-        if base + self.optimism < self.best - self.room:
+        cdef double expected = candidate.score + self.optimism
+        if expected < self.best - self.room:
             self.narrowed = True
             self.ranks.resize(candidate.ranks)
             return 0
@@ -218,7 +224,7 @@ cdef class Search:
             self.apply(model, bundle, rule.second, tails, &states[model], &correction)
             candidate.score += self.models[model].weight * correction
             key = key * 0xD6E8FEB86659FD93ULL + pair_key(states[model].left, states[model].right)
-        self.heap.push_back(pair[double, int32_t](candidate.score + P[3] * (base + self.optimism - candidate.score), self.candidates.size()))
+        self.heap.push_back(heap_key(TRUST * candidate.score + (1 - TRUST) * expected, self.candidates.size()))
         push_heap(self.heap.begin(), self.heap.end())
         self.candidates.push_back(candidate)
         if candidate.score < self.best - self.room:
@@ -299,16 +305,18 @@ cdef class Search:
         cdef int32_t tails[MAX_ARITY]
         cdef Candidate* candidate
         cdef Beam beam = self.beams.back()
+        cdef double floor
         for number in range(beam.begin, beam.begin + (beam.size if alternatives else 1)):
             self.hypotheses[number].node = 0
         for cell in range(<int32_t>self.beams.size() - 1, -1, -1):
             beam = self.beams[cell]
+            floor = beam.floor if alternatives else INFINITY
             for number in range(beam.begin, beam.begin + beam.size):
                 candidate = &self.candidates[self.hypotheses[number].candidate]
                 while self.hypotheses[number].node == 0:
                     for i in range(self.find_tails(candidate, tails)):
                         self.hypotheses[tails[i]].node = 0
-                    while candidate.next >= 0 and not (alternatives and self.candidates[candidate.next].score >= beam.floor):
+                    while candidate.next >= 0 and self.candidates[candidate.next].score < floor:
                         self.narrowed = True
                         candidate.next = self.candidates[candidate.next].next
                     if candidate.next < 0:
@@ -316,7 +324,7 @@ cdef class Search:
                     candidate = &self.candidates[candidate.next]
         return 0
 
-    cdef int write(self, Forest forest, bint alternatives) except -1 nogil:
+    cdef int write(self, Forest forest) except -1 nogil:
         cdef size_t cell
         cdef int32_t number, candidate
         map_clear(&self.copies)

@@ -121,7 +121,7 @@ class Decoder:
 
 def beam_margin(pop_limit: int) -> float:
     """How much the language models may be expected to overturn, in log10 for each unit of their weight."""
-    return 1.6 * math.pow(pop_limit, 0.3)
+    return math.log(1 + pop_limit) + pop_limit / 1000
 
 
 def _wider(beam: float, margin: float, scores: Sequence[float], k: int) -> float:
