@@ -13,19 +13,33 @@ if TYPE_CHECKING:
     from smtfb.pipeline.databases import import_database, open_database
     from smtfb.pipeline.extract import extract
     from smtfb.pipeline.load import load
+    from smtfb.pipeline.parsing import ask, train_parser
     from smtfb.pipeline.train import train
     from smtfb.pipeline.tune import tune
 
 _HOMES = {
+    "ask": "pipeline.parsing",
     "extract": "pipeline.extract",
     "import_database": "pipeline.databases",
     "load": "pipeline.load",
     "open_database": "pipeline.databases",
     "score": "metrics.scoring",
     "train": "pipeline.train",
+    "train_parser": "pipeline.parsing",
     "tune": "pipeline.tune",
 }
-__all__ = ["InputError", "extract", "import_database", "load", "open_database", "score", "train", "tune"]
+__all__ = [
+    "InputError",
+    "ask",
+    "extract",
+    "import_database",
+    "load",
+    "open_database",
+    "score",
+    "train",
+    "train_parser",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> object:

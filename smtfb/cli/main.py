@@ -7,6 +7,7 @@ import sys
 import click
 
 from smtfb.cli.database import database, execute
+from smtfb.cli.parser import ask, parse, parser
 from smtfb.cli.score import score
 from smtfb.cli.steps import align, lm
 from smtfb.cli.train import extract, train
@@ -22,7 +23,7 @@ def smtfb() -> None:
     """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
 
 
-for command in (align, database, decode, execute, extract, lm, score, train, translate, tune):
+for command in (align, ask, database, decode, execute, extract, lm, parse, parser, score, train, translate, tune):
     smtfb.add_command(command)
 
 

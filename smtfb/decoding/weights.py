@@ -44,7 +44,7 @@ def write_weights(weights: Weights | Mapping[str, float], path: Path) -> None:
 
 
 def is_sparse(name: str) -> bool:
-    return name.startswith(PREFIXES)
+    return name.startswith((*PREFIXES, "Q:"))  # The last is that of a parser's features.
 
 
 def warn_of_unknown(names: Iterable[str], known: Collection[str], file: str) -> None:

@@ -109,6 +109,13 @@ class Language:
         label = production.label if text is None else text
         return (self._spelling.encode(label) if production.quoted else label) + production.suffix
 
+    def spell(self, string: str) -> str:
+        """A string as it stands in a token."""
+        return self._spelling.encode(string)
+
+    def unspell(self, word: str) -> str:
+        return self._spelling.decode(word)
+
     def arity(self, token: str) -> int:
         return self._arity.get(token, 0)
 

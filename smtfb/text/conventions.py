@@ -45,7 +45,7 @@ class Conventions:
             language = _language_of_tokens(tokens) if tokenized else _language_of_raw_text(tokens)
         return cls(
             tokenized,
-            _language_code(language),
+            language_code(language),
             lowercase=all(line == line.lower() for line in lines),
             # Truecased text keeps the capitals of names and nouns, which start well under three sentences in four.
             capitalized=sum(map(str.isupper, initials)) > 3 * sum(map(str.islower, initials)),
@@ -72,7 +72,7 @@ def _count(tokens: Counter[str], *marks: str) -> int:
     return sum(count for token, count in tokens.items() if any(mark in token for mark in marks))
 
 
-def _language_code(language: str) -> str:
+def language_code(language: str) -> str:
     if not (match := _LANGUAGE_CODE.fullmatch(language.lower())):
         raise InputError(f"{excerpt(language)} is not a language code; give one such as de, en or fr")
     return match[1]

@@ -118,7 +118,7 @@ class Form:
         return form if conventions.tokenized else form.for_raw_input()
 
     def _with_case(self, words: Sequence[str], source: Sentence | None) -> list[str]:
-        tokens = list(map(_unescape, words) if self.conventions.escaped else words)
+        tokens = list(map(unescape, words) if self.conventions.escaped else words)
         if self.lowercase and source:
             tokens = with_source_case(tokens, source.spellings)
         if self._capitalizes(source):
@@ -147,7 +147,7 @@ class _Words:
         return (self.form.read(line).words for line in self.lines)
 
 
-def _unescape(word: str) -> str:
+def unescape(word: str) -> str:
     if "&" in word:
         for character, name in reversed(_ENTITIES.items()):
             word = word.replace(f"&{name};", character)

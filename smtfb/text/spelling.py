@@ -41,7 +41,7 @@ def _without_accents(word: str) -> str:
     return word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word)).translate(_UNACCENTED)
 
 
-def _skeleton(word: str) -> str:
+def skeleton(word: str) -> str:
     """The same for all spellings of a word, and for a few other words."""
     return _AFTER_VOWEL.sub("", _without_accents(word))
 
@@ -61,7 +61,7 @@ class Spellings:
         counts = np.asarray(counts, np.int64)
         frequent_first = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         words = [word for word in map(vocabulary.__getitem__, frequent_first.tolist()) if len(word) <= LONGEST_WORD]
-        return cls(vocabulary, counts, WordTable.build(words, _skeleton))
+        return cls(vocabulary, counts, WordTable.build(words, skeleton))
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, {"counts": self._counts, **self._by_skeleton.arrays})
@@ -90,7 +90,7 @@ class Spellings:
 
     def _other_spellings(self, word: str) -> Iterator[str]:
         """Closest first: `Schon` is `schon` before it is `schön`. An umlaut may be added, but never taken away."""
-        if candidates := list(self._by_skeleton.candidates(_skeleton(word))):
+        if candidates := list(self._by_skeleton.candidates(skeleton(word))):
             lowered, plain = _without_case(word), _with_digraphs(word)
             yield from (known for known in candidates if _without_case(known) == lowered)
             yield from (known for known in candidates if _with_digraphs(known) == plain)

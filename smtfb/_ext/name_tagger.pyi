@@ -1,0 +1,16 @@
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import NDArray
+
+LONGEST_NAME: int
+
+class Cues:
+    def __init__(self, words: list[list[str]], spans: dict[tuple[int, int], list[str]]) -> None: ...
+
+class NameTagger:
+    def to_arrays(self) -> dict[str, NDArray[Any]]: ...
+    @staticmethod
+    def from_arrays(keys: NDArray[Any], weights: NDArray[Any]) -> NameTagger: ...
+    def names(self, cues: Cues, least: float) -> dict[tuple[int, int], float]: ...
+    def learn(self, cues: Cues, names: Iterable[tuple[int, int]], rate: float, dropout: float, seed: int) -> None: ...

@@ -1,0 +1,110 @@
+"""`smtfb.train_parser` and `smtfb.ask`."""
+
+import os
+from dataclasses import asdict
+from typing import NamedTuple, cast
+
+from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
+from smtfb.decoding.weights import write_weights
+from smtfb.errors import InputError
+from smtfb.pipeline.databases import open_database
+from smtfb.pipeline.inputs import paths_among
+from smtfb.pipeline.load import ModelOrPath, load, opened
+from smtfb.progress import log
+from smtfb.semantic.database import Database
+from smtfb.semantic.language import Language
+from smtfb.semantic.parser import KIND, Parser
+from smtfb.semantic.parsing.names import read_names
+from smtfb.semantic.parsing.settings import ParserSettings
+from smtfb.semantic.parsing.words import Reader, Words
+from smtfb.semantic.trees import ParseError, Tree
+from smtfb.storage.outputs import digest, whole_output
+from smtfb.text.conventions import language_code
+from smtfb.text.lines import NamedLines, StrPath, Text, read_parallel
+from smtfb.training.folder import WEIGHTS, Manifest
+from smtfb.training.model import Model
+
+MOST_NODES = 500
+"""A pair with a larger parse is skipped, like one with too long a question."""
+
+
+def train_parser(
+    *,
+    language: StrPath | Language,
+    questions: Text,
+    parses: Text,
+    output: StrPath,
+    question_language: str = "en",
+    names: Text | None = None,
+    settings: ParserSettings | None = None,
+    seed: int = 1,
+    force: bool = False,
+    jobs: int | None = None,
+) -> Parser:
+    """Train a parser on questions and their parses, write it to the new folder `output`, and open it.
+
+    `language` is the name of a built-in language or a grammar file. `names` is an optional list of names.
+    """
+    from smtfb.semantic.parsing.training import Training
+
+    grammar = language if isinstance(language, Language) else Language.load(language)
+    settings, code = settings or ParserSettings(), language_code(question_language)
+    question_lines, parse_lines = read_parallel([questions, parses], ["questions", "parses"])
+    listed = [] if names is None else read_names(names, grammar, code)
+    reader = Reader(code)
+    words, trees = _usable_pairs(question_lines, parse_lines, grammar, reader)
+    digests = {"grammar": digest([grammar.text]), "questions": digest(question_lines), "parses": digest(parse_lines)}
+    digests |= {"names": digest(map(repr, listed))} if listed else {}
+    with whole_output(output, force=force, inputs=paths_among(language, questions, parses, names)) as work:
+        log.info("training on %s pairs", f"{len(trees):,}")
+        parts, weights = Training(grammar, reader, words, trees, listed, settings, seed).run(jobs)
+        parts.save(work.result)
+        write_weights(weights, work.result / WEIGHTS)
+        Manifest(KIND, {"question_language": code, "seed": seed, "parser": asdict(settings)}, digests).save(work.result)
+    return cast("Parser", load(output))
+
+
+def _usable_pairs(
+    questions: NamedLines, parses: NamedLines, language: Language, reader: Reader
+) -> tuple[list[Words], list[Tree]]:
+    usable_words, usable_trees = [], []
+    for number, (question, parse) in enumerate(zip(questions, parses, strict=True), 1):
+        try:
+            tree = language.read(parse) if parse.strip() else None
+        except ParseError as error:
+            raise error.in_file(parses.name, number) from None
+        words = reader.question(question)
+        if tree and 0 < len(words.words) <= DEFAULT_MAX_LENGTH and sum(1 for _ in tree.nodes()) <= MOST_NODES:
+            usable_words.append(words)
+            usable_trees.append(tree)
+    if not usable_trees:
+        raise InputError(f"{questions.name} and {parses.name} hold no usable pair: each has an empty or too long side")
+    if skipped := len(questions) - len(usable_trees):
+        limits = f"{DEFAULT_MAX_LENGTH} words or {MOST_NODES} nodes"
+        log.warning("%s: skipped %d pairs with an empty side, or more than %s", questions.name, skipped, limits)
+    return usable_words, usable_trees
+
+
+class Reply(NamedTuple):
+    question: str
+    """As the parser was given it, which is after translation."""
+    parse: str
+    """Empty if there is none."""
+    answer: str
+    """Empty if there is no parse, or it failed."""
+
+
+def ask(
+    question: str, *, parser: ModelOrPath, database: Database | StrPath, translator: ModelOrPath | None = None
+) -> Reply:
+    """Answer a raw question from a database, translating it first if there is a `translator`."""
+    reader = opened(parser, KIND)
+    facts = open_database(database) if isinstance(database, str | os.PathLike) else database
+    if translator is not None:
+        question = _best(opened(translator, "translator").with_options(raw=True), question)
+    parse = _best(reader, question)
+    return Reply(question, parse, facts.execute(parse) if parse else "")
+
+
+def _best(model: Model[object], line: str) -> str:
+    return next((hypothesis.output for hypothesis in model.kbest(line, 1)), "")

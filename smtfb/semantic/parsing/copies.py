@@ -1,0 +1,118 @@
+"""Finds the words of a question that a leaf of its parse was copied from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from smtfb.semantic.grammar_file import NUMBERS, Production
+from smtfb.semantic.language import Language
+from smtfb.semantic.parsing.fragments import Copy, Kind
+from smtfb.semantic.parsing.names import Listed
+from smtfb.semantic.parsing.words import Reader, Words
+from smtfb.semantic.trees import Tree
+
+LONGEST_ALIAS = 5
+LEAST_ALIAS_SCORE = 0.7
+
+
+def number_kinds(text: str) -> Kind:
+    """Those of the leaves that can hold this text as a number."""
+    if NUMBERS["$integer"].fullmatch(text):
+        return Kind.INTEGER | Kind.NUMBER
+    return Kind.NUMBER if NUMBERS["$number"].fullmatch(text) else Kind.NONE
+
+
+def find_copies(
+    language: Language, reader: Reader, questions: Sequence[Words], trees: Sequence[Tree], listed: Iterable[Listed]
+) -> list[dict[int, Copy]]:
+    """For each pair, by the position of the leaf in pre-order."""
+    spellings = defaultdict(list)
+    for name in listed:
+        spellings[name.text].append(name.spelling)
+    copies: list[dict[int, Copy]] = []
+    missing: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for number, (words, tree) in enumerate(zip(questions, trees, strict=True)):
+        found: dict[int, Copy] = {}
+        leaves = enumerate(zip(tree.nodes(), language.derivation(tree), strict=True))
+        # A long name may hold a short one, and chooses first.
+        for position, (node, production) in sorted(leaves, key=lambda leaf: -len(leaf[1][0].label)):
+            if kind := _kind(production, node.label):
+                written = [node.label, *(spellings.get(node.label, ()) if kind == Kind.NAME else ())]
+                if span := _best_span(words, [reader.phrase(text) for text in written], found.values()):
+                    found[position] = Copy(*span, node.label, kind)
+                elif kind == Kind.NAME:
+                    missing[node.label].append((number, position))
+        copies.append(found)
+    _add_aliases(questions, copies, missing, reader)
+    return copies
+
+
+def _kind(production: Production, text: str) -> Kind:
+    if production.is_name:
+        return Kind.NAME
+    if production.label == "$number" and production.is_open:
+        return Kind.NUMBER
+    return Kind.INTEGER & number_kinds(text) if production.is_open else Kind.NONE
+
+
+def _best_span(words: Words, phrases: Iterable[Words], taken: Iterable[Copy]) -> tuple[int, int] | None:
+    folded = [word.folded for word in words.words]
+    used = _positions(taken)
+    for phrase in phrases:
+        wanted = [word.folded for word in phrase.words]
+        spans = [(i, i + len(wanted)) for i in range(len(folded)) if wanted and folded[i : i + len(wanted)] == wanted]
+        if spans:
+            return min(spans, key=lambda span: (not used.isdisjoint(range(*span)), words.between(*span) != phrase.text))
+    return None
+
+
+def _positions(copies: Iterable[Copy]) -> set[int]:
+    return {position for copy in copies for position in range(copy.start, copy.end)}
+
+
+def _free_spans(words: Words, copies: Mapping[int, Copy]) -> Iterator[tuple[int, int]]:
+    used = _positions(copies.values())
+    for start in range(len(words.words)):
+        for end in range(start + 1, min(start + LONGEST_ALIAS, len(words.words)) + 1):
+            if end - 1 in used:
+                break
+            yield start, end
+
+
+def _add_aliases(
+    questions: Sequence[Words],
+    copies: Sequence[dict[int, Copy]],
+    missing: Mapping[str, Sequence[tuple[int, int]]],
+    reader: Reader,
+) -> None:
+    """A name that is not spelt out is given the words that most often come with it and look most like it."""
+    spans = {
+        number: {questions[number].key(*span): span for span in _free_spans(questions[number], copies[number])}
+        for places in missing.values()
+        for number, _ in places
+    }
+    everywhere = Counter(key for keys in spans.values() for key in keys)
+    for number, words in enumerate(questions):
+        if number not in spans:
+            everywhere.update(everywhere.keys() & {words.key(*span) for span in _free_spans(words, copies[number])})
+    for text, places in missing.items():
+        together = Counter(key for number in {number for number, _ in places} for key in spans[number])
+        likeness = SequenceMatcher(b=reader.phrase(text[:200]).key(), autojunk=False)
+        for number, position in places:
+            scored = []
+            for key, span in spans[number].items():
+                likeness.set_seq1(key)
+                score = together[key] / (everywhere[key] + 1) + _looks(questions[number], span, likeness)
+                scored.append((score, span))
+            if scored and max(scored)[0] >= LEAST_ALIAS_SCORE:
+                copies[number][position] = Copy(*max(scored)[1], text, Kind.NAME)
+
+
+def _looks(words: Words, span: tuple[int, int], likeness: "SequenceMatcher[str]") -> float:
+    """How much a span looks like the name, and like any name."""
+    shapes = [word.shape for word in words.words[span[0] : span[1]]]
+    if not words.cased:
+        return 0.5 * likeness.ratio() ** 2 + 0.01 * len(shapes)
+    capitals = sum(shape[0] == "A" for shape in shapes) - (span[0] == 0)
+    edges = (shapes[0][0] not in "A0") + (shapes[-1][0] not in "A0")
+    return 0.5 * likeness.ratio() ** 2 + 0.1 * (capitals > 0) + 0.02 * capitals - 0.3 * edges - 0.03 * shapes.count("a")

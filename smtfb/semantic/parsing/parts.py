@@ -1,0 +1,83 @@
+"""A parser's learnt parts, but for its weights, and their place in a model's folder."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from smtfb._ext.chart import Chart
+from smtfb._ext.features import FeatureFunctions
+from smtfb._ext.fragments import Fragments
+from smtfb._ext.guide import Guide
+from smtfb._ext.name_tagger import NameTagger
+from smtfb._ext.parse_features import add_atoms
+from smtfb._ext.parse_search import ParseSearch
+from smtfb._ext.vocabulary import Vocabulary
+from smtfb.semantic.language import Language
+from smtfb.semantic.parsing.analysis import Analyser, Analysis
+from smtfb.semantic.parsing.automaton import Automaton
+from smtfb.semantic.parsing.fragments import Fragment, Leaf
+from smtfb.semantic.parsing.lexicon import Lexicon
+from smtfb.semantic.parsing.names import Gazetteer, Listed, Usage
+from smtfb.semantic.parsing.settings import MARGIN, WIDTH, ParserSettings
+from smtfb.semantic.parsing.words import Reader
+from smtfb.storage.arrays import load_arrays, save_arrays
+
+LEAST_GUIDE_WEIGHT = 0.005
+
+
+def compile_rules(automaton: Automaton) -> tuple[Fragments, FeatureFunctions]:
+    """They share a vocabulary, which is complete from here on."""
+    vocabulary = Vocabulary()
+    add_atoms(vocabulary)
+    return automaton.compiled(vocabulary), FeatureFunctions(vocabulary, {}, [])
+
+
+def find_parses(search: ParseSearch, analysis: Analysis, width: int = WIDTH) -> Chart:
+    margin = MARGIN + 3 * math.log(max(1, width / WIDTH))
+    most_steps = 60 + 4 * analysis.words if analysis.words else 0
+    return search.chart(analysis.question, width, margin, most_steps)
+
+
+@dataclass(frozen=True)
+class Parts:
+    reader: Reader
+    automaton: Automaton
+    analyser: Analyser
+    functions: FeatureFunctions
+    guide: Guide
+
+    def save(self, folder: Path) -> None:
+        analyser, lexicon = self.analyser, self.analyser.lexicon
+        tables = {
+            "grammar": [analyser.language.text, Path(analyser.language.name).name],
+            "fragments": self.automaton.fragments,
+            "usage": analyser.gazetteer.usage.to_json(),
+            "listed": [name for names in analyser.gazetteer.listed.values() for name in names],
+            "stems": lexicon.stems,
+            "content": lexicon.content,
+            "case": [analyser.cased, analyser.lowercase_names],
+        }
+        save_arrays(folder / "tables", {"json": np.frombuffer(json.dumps(tables).encode(), np.uint8)})
+        save_arrays(folder / "lexicon", {"starts": lexicon.starts, "associations": lexicon.associations})
+        save_arrays(folder / "tagger", analyser.tagger.to_arrays())
+        save_arrays(folder / "guide", {"weights": self.guide.to_array(LEAST_GUIDE_WEIGHT)})
+
+    @classmethod
+    def load(cls, folder: Path, question_language: str, settings: ParserSettings) -> "Parts":
+        tables = json.loads(load_arrays(folder / "tables")["json"].tobytes())
+        language, reader = Language(*tables["grammar"]), Reader(question_language)
+        automaton = Automaton(
+            language,
+            [Fragment(label, tuple(map(Leaf._make, leaves)), closes) for label, leaves, closes in tables["fragments"]],
+        )
+        fragments, functions = compile_rules(automaton)
+        gazetteer = Gazetteer(Usage.from_json(tables["usage"]), list(map(Listed._make, tables["listed"])), reader)
+        arrays = load_arrays(folder / "lexicon")
+        lexicon = Lexicon(tables["stems"], arrays["starts"], arrays["associations"], tables["content"])
+        tagger = NameTagger.from_arrays(**load_arrays(folder / "tagger"))
+        guide = Guide.from_array(settings.guide_templates, load_arrays(folder / "guide")["weights"], fragments)
+        analyser = Analyser(language, fragments, gazetteer, tagger, lexicon, *tables["case"])
+        return cls(reader, automaton, analyser, functions, guide)

@@ -1,0 +1,36 @@
+"""How a parser is trained. The defaults were chosen by cross-validation on training sets."""
+
+from dataclasses import dataclass
+
+from smtfb._ext.parse_features import Template
+
+WIDTH = 32
+"""The default for `--pop-limit`: the prefixes kept at each step, and the parses in a chart."""
+MARGIN = 10.0
+"""At that width, how far a parse's log probability may be behind the best one's."""
+
+
+@dataclass(frozen=True)
+class ParserSettings:
+    folds: int = 5
+    """Whatever a later stage learns from was made without the pair in hand, by this many folds."""
+    epochs: int = 8
+    rate: float = 0.1
+    option_rate: float = 0.2
+    dropout: float = 0.3
+    damping: float = 0.3
+    penalty: float = 10.0
+    """On the squares of the sparse weights."""
+    rank: bool = True
+    """Learn the weights. Without this, parses are ranked by the guide alone."""
+    without: tuple[str, ...] = ()
+    """Feature templates to leave out."""
+    chart_without: tuple[str, ...] = ("WordInSlot", "Earlier")
+
+    @property
+    def guide_templates(self) -> frozenset[Template]:
+        return frozenset(template for template in Template if template.name not in self.without)
+
+    @property
+    def chart_templates(self) -> frozenset[Template]:
+        return frozenset(template for template in self.guide_templates if template.name not in self.chart_without)
