@@ -6,14 +6,13 @@ inside it keeps only as much of the beam as it has not already used. The pop lim
 cimport cython
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy
-from libcpp.algorithm cimport make_heap, pop_heap, push_heap, sort
 from libcpp.vector cimport vector
 
 from smtfb._ext.chart cimport Bundle, Cell, Chart
 from smtfb._ext.features cimport FeatureFunctions
 from smtfb._ext.forest cimport Edge, Forest, Node
 from smtfb._ext.hashing cimport IndexMap, combine, map_clear, map_setdefault, pair_key
+from smtfb._ext.heap cimport heap_key, heap_pop, heap_push
 from smtfb._ext.language_model cimport Joint, LanguageModel, State, join
 from smtfb._ext.outlook cimport Outlook, Ranked, nth_rule
 from smtfb._ext.rules cimport MAX_ARITY, TAIL_PIECE, Rule, RuleTable
@@ -32,8 +31,9 @@ cdef double INNER_SHARE = 0.6  # of the pop limit, for cells that are not initia
 cdef struct Candidate:
     double score
     int32_t bundle
-    int32_t ranks   # where the rank of its rule, then those of its tails' hypotheses, start in Search.ranks
-    int32_t raised  # the rank that was raised last; successors raise no earlier one, so each is made once
+    int32_t rank    # of its rule in the bundle's group
+    int32_t tails   # where its tails' hypotheses start in Search.tails
+    int32_t raised  # the tail last moved on, or -1; successors move nothing before it, so each is made once
     int32_t next    # another candidate of the same hypothesis, or -1
 
 
@@ -56,14 +56,6 @@ cdef struct Model:
     double weight
 
 
-cdef inline uint64_t heap_key(double score, int32_t item) noexcept nogil:
-    """One integer that sorts by score, and then prefers the earlier item. The item -1 is the last of all."""
-    cdef float rounded = score
-    cdef int32_t bits
-    memcpy(&bits, &rounded, 4)
-    return pair_key(bits ^ (bits >> 31 | <int32_t>0x80000000U), ~item)
-
-
 @cython.final
 cdef class Search:
     """Searches one chart at a time, and keeps its working memory for the next."""
@@ -77,7 +69,7 @@ cdef class Search:
     cdef vector[Hypothesis] hypotheses
     cdef vector[State] states  # one for each model, by hypothesis
     cdef vector[Candidate] candidates
-    cdef vector[int32_t] ranks
+    cdef vector[int32_t] tails
     cdef IndexMap copies
     # The cell in hand:
     cdef Cell cell
@@ -85,7 +77,7 @@ cdef class Search:
     cdef IndexMap recombined
     cdef vector[Hypothesis] fresh
     cdef vector[State] fresh_states
-    cdef vector[Ranked] order
+    cdef vector[uint64_t] order
     cdef double best, room, optimism
     cdef readonly double uncertainty  # the sum of the language models' absolute weights
     cdef readonly bint narrowed       # whether a wider beam would have let more into the last forest
@@ -125,7 +117,7 @@ cdef class Search:
             self.hypotheses.clear()
             self.states.clear()
             self.candidates.clear()
-            self.ranks.clear()
+            self.tails.clear()
             self.beams.assign(self.chart.cells.size(), Beam(0, 0, 0))
             self.optimism = OPTIMISM * self.uncertainty
             for cell in range(self.chart.cells.size()):
@@ -155,12 +147,9 @@ cdef class Search:
             if self.heap.front() < heap_key(self.best - self.room, -1):
                 self.narrowed = True
                 break
-            pop_heap(self.heap.begin(), self.heap.end())
-            item = ~<int32_t>self.heap.back()
-            self.heap.pop_back()
+            item = heap_pop(&self.heap)
             if item < 0:
-                self.ranks.resize(self.ranks.size() + 1 + self.chart.arities[self.chart.bundles[~item].group], 0)
-                self.consider(~item, 0)
+                self.consider_corner(~item)
             else:
                 self.consider_successors(self.candidates[item])
                 pops += 1
@@ -182,55 +171,63 @@ cdef class Search:
             score = self.outlook.best_rule[bundle.group] + self.outlook.path_scores[bundle.path] + self.optimism
             for tail in range(bundle.tails, bundle.tails + self.chart.arities[bundle.group]):
                 score += self.hypotheses[self.beams[self.chart.tails[tail]].begin].score
-            self.heap.push_back(heap_key(score, ~number))
-        make_heap(self.heap.begin(), self.heap.end())
+            heap_push(&self.heap, heap_key(score, ~number))
         return 0
 
-    cdef int consider_successors(self, Candidate parent) except -1 nogil:
+    cdef inline int consider_successors(self, Candidate parent) except -1 nogil:
         cdef const Bundle* bundle = &self.chart.bundles[parent.bundle]
-        cdef int32_t raised, i, size, rank, dimensions = 1 + self.chart.arities[bundle.group]
-        for raised in range(parent.raised, dimensions):
-            if raised == 0:
-                size = self.outlook.rankings[bundle.group].size
-            else:
-                size = self.beams[self.chart.tails[bundle.tails + raised - 1]].size
-            if self.ranks[parent.ranks + raised] + 1 < size:
-                for i in range(dimensions):
-                    rank = self.ranks[parent.ranks + i] + (i == raised)
-                    self.ranks.push_back(rank)
-                self.consider(parent.bundle, raised)
+        cdef int32_t tails[MAX_ARITY]
+        cdef int32_t tail, arity = self.chart.arities[bundle.group]
+        cdef const Beam* beam
+        for tail in range(arity):
+            tails[tail] = self.tails[parent.tails + tail]
+        if parent.raised < 0 and parent.rank + 1 < self.outlook.rankings[bundle.group].size:
+            self.consider(parent.bundle, parent.rank + 1, tails, -1)
+        for tail in range(max(parent.raised, 0), arity):
+            beam = &self.beams[self.chart.tails[bundle.tails + tail]]
+            if tails[tail] + 1 < beam.begin + beam.size:
+                tails[tail] += 1
+                self.consider(parent.bundle, parent.rank, tails, tail)
+                tails[tail] -= 1
         return 0
 
-    cdef int consider(self, int32_t number, int32_t raised) except -1 nogil:
-        """Score the candidate whose ranks were pushed last, recombine it and queue it."""
+    cdef int consider_corner(self, int32_t number) except -1 nogil:
         cdef const Bundle* bundle = &self.chart.bundles[number]
-        cdef int32_t i, arity = self.chart.arities[bundle.group]
-        cdef Candidate candidate = Candidate(0, number, self.ranks.size() - 1 - arity, raised, -1)
-        cdef const Ranked* rule = nth_rule(self.outlook, bundle.group, self.ranks[candidate.ranks])
         cdef int32_t tails[MAX_ARITY]
+        cdef int32_t tail
+        for tail in range(self.chart.arities[bundle.group]):
+            tails[tail] = self.beams[self.chart.tails[bundle.tails + tail]].begin
+        return self.consider(number, 0, tails, -1)
+
+    cdef inline int consider(self, int32_t number, int32_t rank, const int32_t* tails, int32_t raised) except -1 nogil:
+        """Score a candidate, recombine it and queue it."""
+        cdef const Bundle* bundle = &self.chart.bundles[number]
+        cdef const Ranked* rule = nth_rule(self.outlook, bundle.group, rank)
+        cdef int32_t tail, arity = self.chart.arities[bundle.group]
+        cdef double score = self.outlook.path_scores[bundle.path] - rule.first, floor = self.best - self.room
         cdef State states[MAX_MODELS]
         cdef float correction
         cdef size_t model
         cdef uint64_t key = 0
-        candidate.score = self.outlook.path_scores[bundle.path] - rule.first
-        for i in range(self.find_tails(&candidate, tails)):
-            candidate.score += self.hypotheses[tails[i]].score
-        cdef double expected = candidate.score + self.optimism
-        if expected < self.best - self.room:
+        for tail in range(arity):
+            score += self.hypotheses[tails[tail]].score
+        cdef double promise = score + self.optimism
+        if promise < floor:
             self.narrowed = True
-            self.ranks.resize(candidate.ranks)
             return 0
         for model in range(self.models.size()):
             self.apply(model, bundle, rule.second, tails, &states[model], &correction)
-            candidate.score += self.models[model].weight * correction
+            score += self.models[model].weight * correction
             key = key * 0xD6E8FEB86659FD93ULL + pair_key(states[model].left, states[model].right)
-        self.heap.push_back(heap_key(TRUST * candidate.score + (1 - TRUST) * expected, self.candidates.size()))
-        push_heap(self.heap.begin(), self.heap.end())
-        self.candidates.push_back(candidate)
-        if candidate.score < self.best - self.room:
+        promise += TRUST * (score - promise)
+        if promise < floor:
             self.narrowed = True
             return 0
-        self.best = max(self.best, candidate.score)
+        heap_push(&self.heap, heap_key(promise, self.candidates.size()))
+        self.candidates.push_back(Candidate(score, number, rank, self.tails.size(), raised, -1))
+        for tail in range(arity):
+            self.tails.push_back(tails[tail])
+        self.best = max(self.best, score)
         return self.recombine(key, states)
 
     cdef inline int apply(
@@ -280,29 +277,20 @@ cdef class Search:
         self.order.clear()
         for i in range(self.fresh.size()):
             if self.fresh[i].score >= beam.floor:
-                self.order.push_back(Ranked(-self.fresh[i].score, i))
+                heap_push(&self.order, heap_key(self.fresh[i].score - self.best, i))
             else:
                 self.narrowed = True
-        sort(self.order.begin(), self.order.end())
         beam.begin, beam.size = self.hypotheses.size(), min(limit, self.order.size())
         for i in range(<size_t>beam.size):
-            number = self.order[i].second
+            number = heap_pop(&self.order)
             self.hypotheses.push_back(self.fresh[number])
             for model in range(self.models.size()):
                 self.states.push_back(self.fresh_states[number * self.models.size() + model])
         return 0
 
-    cdef inline int32_t find_tails(self, const Candidate* candidate, int32_t* tails) noexcept nogil:
-        cdef const Bundle* bundle = &self.chart.bundles[candidate.bundle]
-        cdef int32_t i, arity = self.chart.arities[bundle.group]
-        for i in range(arity):
-            tails[i] = self.beams[self.chart.tails[bundle.tails + i]].begin + self.ranks[candidate.ranks + 1 + i]
-        return arity
-
     cdef int mark_used(self, bint alternatives) except -1 nogil:
         """From the goal down, unlink what stays out of the forest and give the other hypotheses a node of 0."""
         cdef int32_t cell, number, i
-        cdef int32_t tails[MAX_ARITY]
         cdef Candidate* candidate
         cdef Beam beam = self.beams.back()
         cdef double floor
@@ -314,8 +302,8 @@ cdef class Search:
             for number in range(beam.begin, beam.begin + beam.size):
                 candidate = &self.candidates[self.hypotheses[number].candidate]
                 while self.hypotheses[number].node == 0:
-                    for i in range(self.find_tails(candidate, tails)):
-                        self.hypotheses[tails[i]].node = 0
+                    for i in range(self.chart.arities[self.chart.bundles[candidate.bundle].group]):
+                        self.hypotheses[self.tails[candidate.tails + i]].node = 0
                     while candidate.next >= 0 and self.candidates[candidate.next].score < floor:
                         self.narrowed = True
                         candidate.next = self.candidates[candidate.next].next
@@ -346,14 +334,14 @@ cdef class Search:
 
     cdef int write_edge(self, const Candidate* candidate, Forest forest) except -1 nogil:
         cdef const Bundle* bundle = &self.chart.bundles[candidate.bundle]
-        cdef int32_t i, rule = nth_rule(self.outlook, bundle.group, self.ranks[candidate.ranks]).second
-        cdef int32_t tails[MAX_ARITY]
+        cdef int32_t i, rule = nth_rule(self.outlook, bundle.group, candidate.rank).second
+        cdef const int32_t* tails = self.tails.data() + candidate.tails
         cdef Edge edge = Edge(0, forest.tails.size(), forest.rows.size(), 0)
         cdef State state
         cdef float correction
         cdef size_t model
         edge.rule = forest.copy_rule(self.chart.groups[bundle.group].table, rule, &self.copies)
-        for i in range(self.find_tails(candidate, tails)):
+        for i in range(self.chart.arities[bundle.group]):
             forest.tails.push_back(self.hypotheses[tails[i]].node)
         for model in range(self.models.size()):
             self.apply(model, bundle, rule, tails, &state, &correction)

@@ -24,3 +24,4 @@ cdef class Vocabulary:
     cdef str word(self, int32_t word)
     cpdef int32_t add(self, str word) except -1
     cpdef int32_t find(self, str word) except -2
+    cdef int intern_lines(self, const char* text, size_t size) except -1 nogil

@@ -92,11 +92,16 @@ cdef class Vocabulary:
     @staticmethod
     def from_bytes(bytes text):
         cdef Vocabulary vocabulary = Vocabulary()
-        cdef const char* start = text
-        cdef const char* end = start + len(text)
-        cdef const char* newline = <const char*>memchr(start, b"\n", end - start)
-        while newline != NULL:
-            vocabulary.intern(start, newline - start)
-            start = newline + 1
-            newline = <const char*>memchr(start, b"\n", end - start)
+        vocabulary.intern_lines(text, len(text))
         return vocabulary
+
+    cdef int intern_lines(self, const char* text, size_t size) except -1 nogil:
+        cdef const char* end = text + size
+        cdef const char* newline
+        while text < end:
+            newline = <const char*>memchr(text, b"\n", end - text)
+            if newline == NULL:
+                break
+            self.intern(text, newline - text)
+            text = newline + 1
+        return 0
