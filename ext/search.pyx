@@ -20,7 +20,7 @@ from smtfb._ext.weights cimport Feature, Weights, weight_of
 
 cdef enum:
     MAX_MODELS = 16
-    MAX_CANDIDATES = 50000000
+    MAX_CANDIDATES = 20000000
 
 # These were chosen for model score against time on development sets, and are not sensitive.
 cdef double OPTIMISM = 0.25    # in log10: what the language models are expected to add to a candidate not yet shown to them
@@ -81,6 +81,7 @@ cdef class Search:
     cdef double best, room, optimism
     cdef readonly double uncertainty  # the sum of the language models' absolute weights
     cdef readonly bint narrowed       # whether a wider beam would have let more into the last forest
+    cdef readonly bint capped         # whether a higher pop limit would have
 
     def __init__(self, FeatureFunctions functions):
         if functions.models.size() > MAX_MODELS:
@@ -110,7 +111,7 @@ cdef class Search:
         """The forest within `beam` of the best score; without `alternatives`, only the best derivation."""
         cdef Forest forest = Forest(self.chart.vocabulary, self.functions.templates)
         cdef size_t cell
-        self.narrowed = False
+        self.narrowed = self.capped = False
         if self.chart.cells.empty():
             return forest
         with nogil:
@@ -153,8 +154,9 @@ cdef class Search:
             else:
                 self.consider_successors(self.candidates[item])
                 pops += 1
-        if self.candidates.size() > MAX_CANDIDATES:
-            raise OverflowError("the search is too large")
+            if self.candidates.size() > MAX_CANDIDATES:
+                raise OverflowError("the search is too large")
+        self.capped |= pops == pop_limit and (not self.heap.empty() or self.fresh.size() > pop_limit)
         return self.keep_hypotheses(&self.beams[cell], pop_limit)
 
     cdef int queue_bundles(self, double slack, double beam) except -1 nogil:

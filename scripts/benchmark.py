@@ -92,17 +92,24 @@ class Comparison:
             theirs = cdec_search(self.cdec, self.model, 200, k, "some.sgm").seconds
             ours = self.ours("lists", k, "some.sgm")[0]
             oracles = [self.bleu(_lists(self.model / f"{name}.kbest")) for name in ("cdec", "smtfb")]
-            print(f"  distinct {k}-best of {count} sentences: cdec {theirs:.2f} s, oracle BLEU {oracles[0]:.2f} | ", end="")
+            print(
+                f"  distinct {k}-best of {count} sentences: cdec {theirs:.2f} s, oracle BLEU {oracles[0]:.2f} | ",
+                end="",
+            )
             print(f"smtfb {ours:.2f} s, oracle BLEU {oracles[1]:.2f} | {theirs / ours:.1f}x")
 
     def stored(self) -> None:
         decoding, searching, again, same, size = self.ours("stored")[0]
-        print(f"  stored forests: {again:.3f} s, {size / 1000:.0f} kB each, {same:.1%} of outputs as decoded | ", end="")
+        print(
+            f"  stored forests: {again:.3f} s, {size / 1000:.0f} kB each, {same:.1%} of outputs as decoded | ", end=""
+        )
         print(f"decoding {decoding:.2f} s, {decoding / again:.0f}x | its search alone {searching / again:.0f}x")
 
     def threads(self) -> None:
         one, two, same = self.ours("threads")[0]
-        print(f"  search, wall time: one thread {one:.2f} s | two {two:.2f} s | {one / two:.2f}x | same results: {same}")
+        print(
+            f"  search, wall time: one thread {one:.2f} s | two {two:.2f} s | {one / two:.2f}x | same results: {same}"
+        )
 
 
 def _lists(path: Path) -> list[list[str]]:

@@ -1,9 +1,10 @@
 """One ordered map over sentences. The compiled core releases the GIL, so threads run side by side."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
@@ -57,6 +58,7 @@ def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: i
     # Daemons, because a worker may be waiting on a terminal when the consumer gives up.
     for _ in range(jobs):
         threading.Thread(target=work, daemon=True).start()
+    future = None
     try:
         while (future := pending.get()) is not None:
             yield future.result()
@@ -64,6 +66,9 @@ def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: i
     finally:
         finished.set()
         room.release(jobs)
+        # Let the calls under way end, so that none outlives what the caller now cleans up.
+        if not sys.is_finalizing():
+            wait(filter(None, [future, *(pending.get() for _ in range(pending.qsize()))]))
 
 
 class Spares(Generic[Item]):

@@ -48,7 +48,9 @@ class Loaded:
         def hypotheses(number: int) -> list[Hypothesis]:
             lattice, grammar = self.inputs[number]
             found = decoder.kbest(decoder.parse(lattice, [grammar]), self.weights, k)
-            return [Hypothesis(*pair, found, i) for i, pair in enumerate(zip(found.outputs(), found.scores, strict=True))]
+            return [
+                Hypothesis(*pair, found, i) for i, pair in enumerate(zip(found.outputs(), found.scores, strict=True))
+            ]
 
         return ordered_map(hypotheses, range(len(self.inputs)), jobs)
 

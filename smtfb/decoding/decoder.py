@@ -97,15 +97,24 @@ class Decoder:
         return forest
 
     def kbest(self, chart: Chart, weights: Weights, k: int = 1, *, distinct: bool = True) -> Derivations:
-        """The `k` best derivations; with `distinct`, the best one of each of the `k` best outputs."""
+        """The `k` best derivations; with `distinct`, the best one of each of the `k` best outputs.
+
+        The search is repeated with more effort until the list is full and lies well inside the beam.
+        """
         search = self._searches.take()
         search.begin(chart, weights)
         margin = self._margin * search.uncertainty
-        beam = margin
-        derivations = kbest(search.run(beam, self.pop_limit, k > 1), weights, k, distinct)
-        while k > 1 and search.narrowed and (wider := _wider(beam, margin, derivations.scores, k)) > beam:
-            beam = wider
-            derivations = kbest(search.run(beam, self.pop_limit, True), weights, k, distinct)
+        effort = beam, pop_limit = margin, self.pop_limit
+        while True:
+            derivations = kbest(search.run(beam, pop_limit, k > 1), weights, k, distinct)
+            scores = derivations.scores
+            if len(scores) < k:
+                beam = max(1.7 * beam, 1e-3) if search.narrowed else beam
+                pop_limit = 2 * pop_limit if search.capped and pop_limit < 4 * k else pop_limit
+            elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 2) > beam:
+                beam = 1.1 * needed  # The last entry's rivals may lie outside the beam.
+            if effort == (effort := (beam, pop_limit)):
+                break
         self._searches.give_back(search)
         return derivations
 
@@ -122,11 +131,3 @@ class Decoder:
 def beam_margin(pop_limit: int) -> float:
     """How much the language models may be expected to overturn, in log10 for each unit of their weight."""
     return math.log(1 + pop_limit) + pop_limit / 1000
-
-
-def _wider(beam: float, margin: float, scores: Sequence[float], k: int) -> float:
-    """The beam that a k-best list needs, judging by the list that `beam` gave."""
-    if len(scores) < k:
-        return max(1.5 * beam, 1e-3) if margin else max(2 * beam, 1e-3)
-    needed = scores[0] - scores[-1] + margin / 2
-    return needed * 1.01 if needed > beam else beam

@@ -20,7 +20,7 @@ _KENLM_FILE = "kenlm.binary"
 
 def read_language_model(path: StrPath) -> LanguageModel:
     """Open an ARPA file or a KenLM binary."""
-    return _open_kenlm(path) if _is_kenlm_binary(path) else table_of(read_arpa(path))
+    return open_with_kenlm(path) if _is_kenlm_binary(path) else table_of(read_arpa(path))
 
 
 def table_of(ngrams: NGrams) -> NGramTable:
@@ -33,7 +33,7 @@ def table_of(ngrams: NGrams) -> NGramTable:
 def store_language_model(source: NGrams | StrPath, folder: Path) -> None:
     """Write a new folder that `load_language_model` opens at once, from a model or its file."""
     if not isinstance(source, NGrams) and _is_kenlm_binary(source):
-        _open_kenlm(source)
+        open_with_kenlm(source)
         folder.mkdir(parents=True)
         shutil.copyfile(source, folder / _KENLM_FILE)
         return
@@ -43,7 +43,7 @@ def store_language_model(source: NGrams | StrPath, folder: Path) -> None:
 
 def load_language_model(folder: Path) -> LanguageModel:
     if (folder / _KENLM_FILE).exists():
-        return _open_kenlm(folder / _KENLM_FILE)
+        return open_with_kenlm(folder / _KENLM_FILE)
     arrays = load_arrays(folder)
     return NGramTable(Vocabulary.from_bytes(arrays["words"].tobytes()), arrays["entries"])
 
@@ -55,7 +55,7 @@ def _is_kenlm_binary(path: StrPath) -> bool:
         return stream.read(len(_KENLM_MAGIC)) == _KENLM_MAGIC
 
 
-def _open_kenlm(path: StrPath) -> LanguageModel:
+def open_with_kenlm(path: StrPath) -> LanguageModel:
     try:
         import kenlm
     except ImportError:

@@ -43,7 +43,9 @@ class StoredForests:
                 raise ValueError("it is cut off, or another model's")
             end = len(self._bytes) - _DIGEST_BYTES - 8
             count = int(np.frombuffer(self._bytes, np.int64, 1, end)[0])
-            self._starts: Sequence[int] = np.frombuffer(self._bytes, np.int64, count + 1, end - 8 * (count + 1)).tolist()
+            self._starts: Sequence[int] = np.frombuffer(
+                self._bytes, np.int64, count + 1, end - 8 * (count + 1)
+            ).tolist()
         except (OSError, ValueError, OverflowError) as error:
             raise self._unusable(error) from None
 
