@@ -50,11 +50,12 @@ cdef class Extractor:
     def __init__(
         self, CorpusIndex index, Lexicon lexicon, PatternCache cache, FeatureFunctions functions, *,
         int32_t max_span, int32_t max_symbols, int32_t max_gaps, int32_t looseness, size_t sample_size,
+        bint marked=False,
     ):
         if not (0 < max_span <= MARGIN - 16 and 0 < max_symbols <= MAX_PATTERN and 0 <= max_gaps <= MAX_GAPS):
             raise ValueError("the limits on rules are out of range")
         self.index, self.cache, self.functions = index, cache, functions
-        self.scorer = RuleScorer(functions, lexicon)
+        self.scorer = RuleScorer(functions, lexicon, marked)
         self.limits = self.counts.limits = Limits(max_span, max_symbols, max_gaps, looseness)
         self.sample_size = sample_size
 

@@ -4,34 +4,26 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
-from libcpp.algorithm cimport fill_n
-
-from smtfb._ext.bleu cimport BLEU_COLUMNS, BLEU_REFERENCE_LENGTH, bleu_from_statistics
-
-cdef double DECAY = 0.999
 
 
 @cython.final
 cdef class Mira:
-    """A candidate's gain is the BLEU of a decaying background corpus with the candidate added, times that corpus's
-    length, so that it is on the scale of one sentence (Chiang et al. 2008)."""
+    """Hope and fear updates of bounded size, with averaging. `gains` holds each candidate's worth."""
 
     cdef const float[::1] values
     cdef const int32_t[::1] columns
     cdef const int64_t[::1] row_starts, starts
-    cdef const double[:, ::1] statistics
+    cdef const double[::1] gains
     cdef double[::1] weights
     cdef double[::1] lag         # each step times the steps before it, which gives the mean weights
     cdef double[::1] difference  # zeros between updates
-    cdef double background[BLEU_COLUMNS]
     cdef double largest_step
     cdef int64_t steps
 
-    def __init__(self, values, columns, row_starts, statistics, starts, weights, largest_step):
+    def __init__(self, values, columns, row_starts, gains, starts, weights, largest_step):
         self.values, self.columns, self.row_starts = values, columns, row_starts
-        self.statistics, self.starts, self.largest_step = statistics, starts, largest_step
+        self.gains, self.starts, self.largest_step = gains, starts, largest_step
         self.weights, self.lag, self.difference = weights.copy(), np.zeros(len(weights)), np.zeros(len(weights))
-        fill_n(&self.background[0], <int>BLEU_COLUMNS, 1.0)
 
     def run_pass(self, const int64_t[::1] order):
         """Visit these examples, and return how many changed the weights."""
@@ -45,23 +37,6 @@ cdef class Mira:
     def averaged(self):
         return np.asarray(self.weights) - np.asarray(self.lag) / max(self.steps, 1)
 
-    def bleu(self, const double[::1] weights):
-        """Of the candidates that these weights prefer."""
-        cdef double total[BLEU_COLUMNS]
-        cdef double score, top
-        cdef Py_ssize_t example, row, best, i
-        fill_n(&total[0], <int>BLEU_COLUMNS, 0.0)
-        with nogil:
-            for example in range(self.starts.shape[0] - 1):
-                best, top = self.starts[example], -INFINITY
-                for row in range(self.starts[example], self.starts[example + 1]):
-                    score = self.score(row, &weights[0])
-                    if score > top:
-                        best, top = row, score
-                for i in range(<Py_ssize_t>BLEU_COLUMNS):
-                    total[i] += self.statistics[best, i]
-        return bleu_from_statistics(total)
-
     cdef inline double score(self, Py_ssize_t row, const double* weights) noexcept nogil:
         cdef double total = 0
         cdef int64_t i
@@ -69,28 +44,17 @@ cdef class Mira:
             total += weights[self.columns[i]] * self.values[i]
         return total
 
-    cdef inline double gain(self, Py_ssize_t row) noexcept nogil:
-        cdef double joined[BLEU_COLUMNS]
-        cdef int i
-        for i in range(<int>BLEU_COLUMNS):
-            joined[i] = self.background[i] + self.statistics[row, i]
-        return bleu_from_statistics(joined) * joined[BLEU_REFERENCE_LENGTH]
-
     cdef bint visit(self, Py_ssize_t example) noexcept nogil:
-        cdef Py_ssize_t row, i, hope = self.starts[example], fear = hope, best = hope
-        cdef double score, gain, hoped = -INFINITY, feared = -INFINITY, top = -INFINITY
+        cdef Py_ssize_t row, hope = self.starts[example], fear = hope
+        cdef double score, gain, hoped = -INFINITY, feared = -INFINITY
         for row in range(self.starts[example], self.starts[example + 1]):
-            score, gain = self.score(row, &self.weights[0]), self.gain(row)
+            score, gain = self.score(row, &self.weights[0]), self.gains[row]
             if score + gain > hoped:
                 hope, hoped = row, score + gain
             if score - gain > feared:
                 fear, feared = row, score - gain
-            if score > top:
-                best, top = row, score
-        gain = self.gain(hope) - self.gain(fear)
+        gain = self.gains[hope] - self.gains[fear]
         score = self.score(hope, &self.weights[0]) - self.score(fear, &self.weights[0])
-        for i in range(<Py_ssize_t>BLEU_COLUMNS):
-            self.background[i] = DECAY * self.background[i] + self.statistics[best, i]
         return gain > 0 and gain > score and self.update(hope, fear, gain - score)
 
     cdef bint update(self, Py_ssize_t hope, Py_ssize_t fear, double loss) noexcept nogil:

@@ -14,17 +14,19 @@ LABEL = "X"
 FEATURES = (
     "EgivenFCoherent", "SampleCountF", "CountEF", "MaxLexFgivenE", "MaxLexEgivenF", "IsSingletonF", "IsSingletonFE"
 )
+MARKS = ("AdaptedRule", "AdaptedWords")  # on rules from pairs that were added later: 1, and their source words
 cdef int32_t NULL_WORD = -1
 
 
 cdef class RuleScorer:
     """One for each thread. The vocabulary of the feature functions must hold LABEL and FEATURES."""
 
-    def __init__(self, FeatureFunctions functions, Lexicon lexicon):
-        if not all([name in functions.vocabulary for name in (LABEL, *FEATURES)]):
+    def __init__(self, FeatureFunctions functions, Lexicon lexicon, bint marked):
+        names = FEATURES + MARKS if marked else FEATURES
+        if not all([name in functions.vocabulary for name in (LABEL, *names)]):
             raise ValueError("the vocabulary lacks the names that extracted rules use")
         self.functions, self.lexicon, self.label = functions, lexicon, functions.vocabulary.find(LABEL)
-        self.keys = [feature_key(name, functions.vocabulary) for name in FEATURES]
+        self.keys = [feature_key(name, functions.vocabulary) for name in names]
         self.logs = [log10(max(count, 1)) for count in range(512)]
 
     cdef int score(self, const int32_t* core, RuleCounts* counts, Pattern* pattern) except -1 nogil:
@@ -63,7 +65,7 @@ cdef class RuleScorer:
 
     cdef int add_features(self, RuleCounts* counts, const Counted* rule) except -1 nogil:
         cdef float source_costs[MAX_PATTERN]
-        cdef float values[7]
+        cdef float values[9]
         cdef float source_cost = 0, target_cost = 0
         cdef const float* row
         cdef int32_t word
@@ -86,8 +88,10 @@ cdef class RuleScorer:
             target_cost,
             counts.yields[rule.variant] == 1,
             rule.count == 1,
+            1,
+            size,
         ]
-        for i in range(7):
+        for i in range(self.keys.size()):
             add_feature(&self.table, Feature(self.keys[i], values[i]))
         return 0
 

@@ -10,7 +10,9 @@ from smtfb.errors import InputError
 
 if TYPE_CHECKING:
     from smtfb.metrics.scoring import score
+    from smtfb.pipeline.adapt import adapt
     from smtfb.pipeline.databases import import_database, open_database
+    from smtfb.pipeline.demo import demo
     from smtfb.pipeline.extract import extract
     from smtfb.pipeline.load import load
     from smtfb.pipeline.parsing import ask, train_parser
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
     from smtfb.pipeline.tune import tune
 
 _HOMES = {
+    "adapt": "pipeline.adapt",
     "ask": "pipeline.parsing",
+    "demo": "pipeline.demo",
     "extract": "pipeline.extract",
     "import_database": "pipeline.databases",
     "load": "pipeline.load",
@@ -30,7 +34,9 @@ _HOMES = {
 }
 __all__ = [
     "InputError",
+    "adapt",
     "ask",
+    "demo",
     "extract",
     "import_database",
     "load",

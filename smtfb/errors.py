@@ -1,4 +1,4 @@
-"""The one exception that means "the input is at fault"."""
+"""The exception that means "the input is at fault"."""
 
 
 class InputError(ValueError):
@@ -8,6 +8,10 @@ class InputError(ValueError):
     def at(cls, name: object, line: int, problem: str) -> "InputError":
         """An error on a line, counted from 1, of the file called `name`."""
         return cls(f"{name}, line {line}: {problem}")
+
+
+class ResumableError(InputError):
+    """One that can be mended without changing the run's inputs, so its checkpoints stay."""
 
 
 def excerpt(text: str, limit: int = 60) -> str:

@@ -18,5 +18,6 @@ class Extractor:
         max_gaps: int,
         looseness: int,
         sample_size: int,
+        marked: bool = False,
     ) -> None: ...
     def extract(self, lattice: Lattice, leave_out: int = -1) -> Grammar: ...

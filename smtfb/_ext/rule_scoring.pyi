@@ -1,2 +1,3 @@
 LABEL: str
 FEATURES: tuple[str, ...]
+MARKS: tuple[str, ...]

@@ -7,12 +7,13 @@ import sys
 import click
 
 from smtfb.cli.database import database, execute
+from smtfb.cli.demo import demo
 from smtfb.cli.parser import ask, parse, parser
 from smtfb.cli.score import score
 from smtfb.cli.steps import align, lm
 from smtfb.cli.train import extract, train
 from smtfb.cli.translate import decode, translate
-from smtfb.cli.tune import tune
+from smtfb.cli.tune import adapt, tune
 from smtfb.errors import InputError
 from smtfb.progress import log
 
@@ -23,7 +24,23 @@ def smtfb() -> None:
     """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
 
 
-for command in (align, ask, database, decode, execute, extract, lm, parse, parser, score, train, translate, tune):
+for command in (
+    adapt,
+    align,
+    ask,
+    database,
+    decode,
+    demo,
+    execute,
+    extract,
+    lm,
+    parse,
+    parser,
+    score,
+    train,
+    translate,
+    tune,
+):
     smtfb.add_command(command)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 from smtfb.cli import options
+from smtfb.cli.explain import print_explanations
 from smtfb.cli.results import print_outputs, print_results
 from smtfb.errors import InputError
 from smtfb.progress import log
@@ -17,6 +18,7 @@ from smtfb.text.lines import TextFile
 @options.input_file
 @options.kbest
 @options.all_derivations
+@click.option("--explain", is_flag=True, help="Show each output's tree of rules, and what each feature adds.")
 @options.weights
 @options.pop_limit
 @options.raw
@@ -31,6 +33,7 @@ def translate(
     input_file: str,
     kbest: int | None,
     all_derivations: bool,
+    explain: bool,
     weights: str | None,
     pop_limit: int | None,
     raw: bool,
@@ -46,7 +49,8 @@ def translate(
     opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
     if tokenized and (raw or not opened.manifest.settings.get("tokenized")):
         raise InputError("--tokenized needs a model that was trained with it, and no --raw")
-    print_outputs(opened, TextFile(input_file, encoding), kbest, all_derivations, as_json, jobs)
+    show = print_explanations if explain else print_outputs
+    show(opened, TextFile(input_file, encoding), kbest, all_derivations, as_json, jobs)
 
 
 @click.command()

@@ -1,11 +1,21 @@
-"""`smtfb tune`."""
+"""`smtfb tune` and `smtfb adapt`."""
 
 from typing import Any
 
 import click
 
 from smtfb.cli import options
-from smtfb.learning.settings import ALGORITHMS, FEATURE_SETS, OPTIMIZER_NAMES, TuneSettings
+from smtfb.learning.settings import (
+    ALGORITHMS,
+    BATCH_EPOCHS,
+    FEATURE_SETS,
+    FEEDBACK_TIMEOUT,
+    METRIC_NAMES,
+    ONLINE_EPOCHS,
+    OPTIMIZER_NAMES,
+    TuneSettings,
+)
+from smtfb.text.lines import TextFile
 
 
 @click.command()
@@ -13,25 +23,35 @@ from smtfb.learning.settings import ALGORITHMS, FEATURE_SETS, OPTIMIZER_NAMES, T
 @click.option("--algo", type=click.Choice(tuple(ALGORITHMS)), required=True, help="The objective.")
 @click.option("--source", type=options.FILE, required=True, help="The sentences to tune on.")
 @click.option("--reference", type=options.FILE, multiple=True, help="Their references; may be repeated.")
-@click.option("--parser", metavar="PARSER", help="Parses the translations.")
-@click.option("--answers", type=options.FILE, help="The right answer for each source.")
+@click.option("--metric", type=click.Choice(METRIC_NAMES), default="bleu", help="Compares outputs with references.")
+@click.option("--parser", metavar="PARSER", multiple=True, help="Parses the translations; several take lines in turn.")
+@click.option("--answers", type=options.FILE, help="Feedback: the right answer for each source.")
 @click.option("--database", metavar="DB", help="What the parses are executed against.")
+@click.option("--parses", type=options.FILE, help="Feedback: the right parse for each source.")
+@click.option("--feedback-command", metavar="COMMAND", help="Feedback: a program that speaks JSON Lines.")
+@click.option("--feedback-timeout", default=FEEDBACK_TIMEOUT, help="Seconds that it may take for one reply.")
 @click.option("--dev-source", type=options.FILE, help="The sentences that pick the epoch.")
 @click.option("--dev-reference", type=options.FILE, multiple=True, help="Their references.")
 @click.option("--dev-answers", type=options.FILE, help="Their answers.")
-@click.option(
-    "--held-out", default=TuneSettings.held_out, help="The share that picks the epoch if there is no dev set."
-)
+@click.option("--dev-parses", type=options.FILE, help="Their parses.")
+@click.option("--held-out", default=TuneSettings.held_out, help="The share that picks the epoch without a dev set.")
 @click.option("--output", required=True, metavar="MODEL2", help="The folder to write.")
-@click.option("--features", type=click.Choice(FEATURE_SETS), help="[default: sparse; for mira, the model's]")
-@click.option("--epochs", default=TuneSettings.epochs, help="Passes over the sentences.")
+@click.option("--adapt", is_flag=True, help="Also learn rules and LM text from the references, or else from successes.")
+@click.option("--features", type=click.Choice(FEATURE_SETS), help="[default: sparse; for mira and pro, the model's]")
+@click.option("--epochs", type=int, help=f"[default: {ONLINE_EPOCHS}; for mert, mira and pro, {BATCH_EPOCHS}]")
 @click.option("--patience", type=int, help="Stop after this many epochs without a gain.")
 @click.option("--kbest", default=TuneSettings.kbest, help="Distinct candidates for each sentence.")
-@click.option("--batch-size", default=TuneSettings.batch_size, help="Sentences between updates; not for mira.")
-@click.option("--optimizer", type=click.Choice(OPTIMIZER_NAMES), default=TuneSettings.optimizer, help="Not for mira.")
-@click.option("--learning-rate", type=float, help="[default: the optimiser's]")
-@click.option("--average/--no-average", default=TuneSettings.average, help="Keep the mean of the weights.")
 @click.option("--leave-one-out/--no-leave-one-out", default=True, help="Hide a training sentence's own pair.")
+@click.option("--batch-size", default=TuneSettings.batch_size, help="Online tuners: sentences between updates.")
+@click.option("--optimizer", type=click.Choice(OPTIMIZER_NAMES), default=TuneSettings.optimizer, help="Online tuners.")
+@click.option("--learning-rate", type=float, help="Online tuners, and mira's largest step.  [default: the optimiser's]")
+@click.option("--average/--no-average", default=TuneSettings.average, help="Online tuners: keep the mean weights.")
+@click.option("--l1", default=TuneSettings.l1, help="Online tuners: what each change of a weight loses an epoch.")
+@click.option("--l2", default=TuneSettings.l2, help="Online tuners and pro: the pull towards the starting weights.")
+@click.option("--samples", default=TuneSettings.samples, help="mrt: draws for each sentence.")
+@click.option("--sharpness", default=TuneSettings.sharpness, help="mrt: how much the draws favour the best outputs.")
+@click.option("--restarts", default=TuneSettings.restarts, help="mert: random starting points.")
+@click.option("--directions", default=TuneSettings.directions, help="mert: random directions besides the axes.")
 @options.weights
 @options.pop_limit
 @options.raw
@@ -52,15 +72,33 @@ def tune(
     as_json: bool,
     **others: Any,
 ) -> None:
-    """Tune the weights of MODEL on references, on answers, or on both."""
+    """Tune the weights of MODEL on references, on feedback, or on both."""
     from smtfb.pipeline.load import load
     from smtfb.pipeline.tune import tune
     from smtfb.training.folder import HISTORY
 
-    for name in ("source", "answers", "dev_source", "dev_answers"):
+    for name in ("source", "answers", "parses", "dev_source", "dev_answers", "dev_parses"):
         others[name] = options.text_file(others[name], encoding)
     for name in ("reference", "dev_reference"):
         others[name] = options.text_files(others[name], encoding)
     tuned = tune(load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length), **others)
     if as_json:
         options.print_lines((tuned.folder / HISTORY).read_text("utf-8").splitlines())
+
+
+@click.command()
+@click.argument("model")
+@click.option("--source", type=options.FILE, required=True, help="New sentences.")
+@click.option("--target", type=options.FILE, required=True, help="Their references, or post-edits.")
+@click.option("--output", required=True, metavar="MODEL2", help="The folder to write.")
+@options.raw
+@options.encoding
+@options.force
+@options.jobs
+@options.quiet
+def adapt(model: str, source: str, target: str, raw: bool, encoding: str, **others: Any) -> None:
+    """Add sentence pairs to MODEL as rules and language-model text, without training it again."""
+    from smtfb.pipeline.adapt import adapt
+    from smtfb.pipeline.load import load
+
+    adapt(load(model, raw=raw), source=TextFile(source, encoding), target=TextFile(target, encoding), **others)

@@ -3,10 +3,15 @@
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from smtfb.errors import InputError, excerpt
 from smtfb.learning.examples import Example
+from smtfb.learning.journal import Journal
 
 SUCCESS = 0.5
 """The least reward that counts as a success."""
@@ -16,6 +21,7 @@ class Feedback(ABC):
     """Threads share one. Outputs are text as the user would see it."""
 
     name = "mean reward"
+    journals: Sequence[Journal[Any]] = ()
 
     @abstractmethod
     def reward(self, example: Example, output: str) -> float | None:
@@ -23,31 +29,42 @@ class Feedback(ABC):
 
     def score(self, examples: Sequence[Example], outputs: Sequence[str]) -> float:
         """The quality of a system's outputs, from 0 to 100, under the measure called `name`."""
-        return 100 * sum(self.reward(*pair) or 0 for pair in zip(examples, outputs, strict=True)) / len(examples)
+        rewards = [reward for reward in map(self.reward, examples, outputs) if reward is not None]
+        return 100 * fmean(rewards or [0])
+
+    @contextmanager
+    def in_use(self, checkpoints: Path) -> Iterator[None]:
+        """Around a run. What the journals learn is kept in `checkpoints`, so a resumed run does not ask again."""
+        for number, journal in enumerate(self.journals):
+            journal.keep_in(checkpoints / f"feedback{number}.jsonl")
+        try:
+            yield
+        finally:
+            for journal in self.journals:
+                journal.keep_in(None)
 
 
 class FunctionFeedback(Feedback):
     """A user's `function(source, output)`. It is called once for each pair, and by one thread at a time."""
 
     def __init__(self, function: Callable[[str, str], float | None]) -> None:
-        self._function = function
-        self._rewards: dict[tuple[str, str], float | None] = {}
+        self._rewards = Journal(lambda source, output: checked_reward(function(source, output), output))
+        self.journals = [self._rewards]
         self._lock = threading.Lock()
 
     def reward(self, example: Example, output: str) -> float | None:
         with self._lock:
-            if (example.source, output) not in self._rewards:
-                self._rewards[example.source, output] = _checked(self._function(example.source, output), output)
-            return self._rewards[example.source, output]
+            return self._rewards(example.source, output)
 
 
-def _checked(given: float | None, output: str) -> float | None:
+def checked_reward(given: Any, output: str) -> float | None:
     if given is None:
         return None
     try:
         reward = math.nan if isinstance(given, str) else float(given)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         reward = math.nan
     if not 0 <= reward <= 1:
-        raise InputError(f"the feedback for {excerpt(output)} is {given!r}; return a number from 0 to 1, or None")
+        problem = f"the feedback for {excerpt(output)} is {excerpt(str(given))}"
+        raise InputError(f"{problem}; give a number from 0 to 1, or None (null) for no verdict")
     return reward

@@ -1,9 +1,10 @@
-"""The log-linear policy: a chart model under weights that a learner moves."""
+"""The log-linear policy: a softmax over the k best distinct outputs of a chart model, under weights that move."""
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ import numpy as np
 from smtfb._ext.derivations import Derivations
 from smtfb._ext.weights import Weights
 from smtfb.learning.examples import Example
-from smtfb.learning.policy import Candidates, Term
+from smtfb.learning.policy import Candidates, Term, softmax
+from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch
 from smtfb.training.model import Model, Prepared
 
 CHART_BYTES = 1_000_000_000
 """Charts are kept between epochs up to this size, counting shared rules once for each chart. Others are made again."""
+GAP_RANK, GAP_EXAMPLES = 10, 100
 
 
 @dataclass(frozen=True)
@@ -37,23 +40,31 @@ class Derived:
 
 
 class DerivedList(Candidates[Derived]):
-    def __init__(self, model: Model[Any], prepared: Prepared[Any], derivations: Derivations) -> None:
+    def __init__(self, model: Model[Any], prepared: Prepared[Any], derivations: Derivations, scale: float) -> None:
         self.model, self.prepared, self.derivations = model, prepared, derivations
         self.outputs = derivations.outputs()
-        self.scores = np.array(derivations.scores)
+        self.scores = scale * np.array(derivations.scores)
 
     def __getitem__(self, index: int) -> Derived:
         return Derived(self.outputs[index], self, index)
 
+    def expected_features(self) -> dict[str, float]:
+        values, columns, starts, names = self.derivations.feature_rows()
+        shares = np.repeat(softmax(self.scores), np.diff(np.frombuffer(starts, np.int32)))
+        sums = np.bincount(np.frombuffer(columns, np.int32), shares * np.frombuffer(values))
+        return dict(zip(names, sums.tolist(), strict=True))
+
 
 class LogLinearPolicy:
-    """Threads may ask for candidates while nobody changes `weights`."""
+    """Threads may ask for candidates while nobody changes `weights` or `scale`."""
 
-    def __init__(self, model: Model[Any], *, leave_one_out: bool = True) -> None:
-        self.model = model
-        self.weights = Weights(model.weights)
+    def __init__(self, model_of: Callable[[Example], Model[Any]], weights: Weights, *, leave_one_out: bool) -> None:
+        """The models of different examples differ at most in their training data."""
+        self.weights = Weights(weights)
+        self.scale = 1.0
+        """A probability is proportional to exp(scale * score)."""
         self.decoding = Stopwatch()
-        self._leave_one_out = leave_one_out
+        self._model_of, self._leave_one_out = model_of, leave_one_out
         self._charts: dict[Example, Prepared[Any]] = {}
         self._bytes = 0
         self._lock = threading.Lock()
@@ -61,7 +72,8 @@ class LogLinearPolicy:
     def prepared(self, example: Example) -> Prepared[Any]:
         if (prepared := self._charts.get(example)) is None:
             with self.decoding:
-                prepared = self.model.prepare(example.source, example.line if self._leave_one_out else None)
+                pair = example.line if self._leave_one_out else None
+                prepared = self._model_of(example).prepare(example.source, pair)
             with self._lock:
                 if self._bytes < CHART_BYTES:
                     self._bytes += prepared.chart.nbytes
@@ -69,23 +81,42 @@ class LogLinearPolicy:
         return prepared
 
     def candidates(self, example: Example, k: int, weights: Weights | None = None) -> DerivedList | None:
-        prepared = self.prepared(example)
+        model, prepared = self._model_of(example), self.prepared(example)
         with self.decoding:
-            derivations = self.model.derive(prepared, self.weights if weights is None else weights, k)
-            return DerivedList(self.model, prepared, derivations) if len(derivations) else None
+            try:
+                derivations = model.derive(prepared, self.weights if weights is None else weights, k)
+            except OverflowError:  # A line that `translate` would refuse must not end a long run.
+                return None
+            return DerivedList(model, prepared, derivations, self.scale) if len(derivations) else None
 
     def reach(self, example: Example, outputs: Sequence[str]) -> Derived | None:
-        prepared = self.prepared(example)
+        model, prepared = self._model_of(example), self.prepared(example)
         with self.decoding:
-            forced = [found for output in outputs if len(found := self.model.force(prepared, output, self.weights))]
+            try:
+                forced = [found for output in outputs if len(found := model.force(prepared, output, self.weights))]
+            except OverflowError:
+                return None
         best = max(forced, key=lambda derivations: derivations.scores[0], default=None)
-        return None if best is None else DerivedList(self.model, prepared, best).best
+        return None if best is None else DerivedList(model, prepared, best, self.scale).best
 
-    def gradient(self, terms: Iterable[Term[Derived]]) -> dict[str, float]:
-        """For one example's terms, whose coefficients sum to 0 so that the normaliser cancels."""
+    def score_gap(self, examples: Sequence[Example], jobs: int | None) -> float:
+        """How far the tenth output is typically behind the first: a unit in which settings suit any model."""
+
+        def gap(example: Example) -> float:
+            found = self.candidates(example, GAP_RANK)
+            return (found.scores[0] - found.scores[-1]) / self.scale if found else 0.0
+
+        spread_out = examples[:: max(1, len(examples) // GAP_EXAMPLES)]
+        return float(median([found for found in ordered_map(gap, spread_out, jobs) if found > 1e-9] or [1.0]))
+
+    def gradient(self, candidates: DerivedList, terms: Sequence[Term[Derived]]) -> dict[str, float]:
+        """Of one example's terms, divided by `scale`."""
+        weighted = [(term.candidate.features, term.coefficient) for term in terms]
+        if abs(total := sum(term.coefficient for term in terms)) > 1e-9:  # Otherwise the normaliser cancels.
+            weighted.append((candidates.expected_features(), -total))
         gradient: defaultdict[str, float] = defaultdict(float)
-        for candidate, coefficient in terms:
-            for name, value in candidate.features.items():
+        for features, coefficient in weighted:
+            for name, value in features.items():
                 gradient[name] += coefficient * value
         # Rounding leaves dust where features cancel, and adaptive optimisers would take full steps on it.
         return {name: value for name, value in gradient.items() if abs(value) > 1e-4}

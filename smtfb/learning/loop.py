@@ -3,14 +3,15 @@
 import json
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smtfb.errors import InputError
+from smtfb.learning.history import History
 from smtfb.progress import Stopwatch, log
 from smtfb.storage.outputs import replacing
 
@@ -47,47 +48,63 @@ class Schedule:
     patience: int | None
     """Stop after this many epochs without a better score."""
     seed: int
+    must_update: bool = True
+    """Whether a first epoch without an update is an error. If not, the run ends there."""
 
 
-@dataclass
-class History:
-    metric: str
-    epochs: list[dict[str, float]] = field(default_factory=list)
-    """One row for each epoch. Row 0 is for the starting weights."""
-    best_epoch: int = 0
-
-    def improved_by(self, score: float) -> bool:
-        """A tie goes to the later epoch, which has learnt from more; but never to one that scores nothing."""
-        return not self.epochs or (score >= self.epochs[self.best_epoch]["score"] and score > 0)
+Observer: TypeAlias = Callable[[Mapping[str, float]], object]
+"""Is given each epoch's row of the history once that is saved, with its timings."""
 
 
 def train(
-    learner: Learner, validation: Validation, schedule: Schedule, clocks: Mapping[str, Stopwatch], checkpoint: Path
+    learner: Learner,
+    validation: Validation,
+    schedule: Schedule,
+    checkpoint: Path,
+    clocks: Mapping[str, Stopwatch],
+    on_epoch: Observer | None = None,
 ) -> tuple[dict[str, float], History]:
     """The weights of the best epoch, which may be the starting weights. Resumes from `checkpoint` if that exists."""
     history, best = _resume(learner, checkpoint) if checkpoint.exists() else (History(validation.name), {})
-    log.info("epoch  updates  %s  seconds", f"held-out {validation.name}".rjust(20))
+    table = _Table(validation.name, clocks)
     for epoch in range(len(history.epochs), schedule.epochs + 1):
         if schedule.patience is not None and epoch - history.best_epoch > schedule.patience:
             break
-        started, before = time.perf_counter(), {name: clock.seconds for name, clock in clocks.items()}
         updates = learner.run_epoch(np.random.default_rng([schedule.seed, epoch])) if epoch else 0
         if epoch == 1 and not updates:
-            raise InputError(f"tuning made no update: {learner.why_no_update()}")
+            if schedule.must_update:
+                raise InputError(f"tuning made no update: {learner.why_no_update()}")
+            break
         weights = learner.weights()
         score = validation.score(weights)
         if history.improved_by(score) and (any(weights.values()) or not epoch):
             history.best_epoch, best = epoch, weights
-        seconds = time.perf_counter() - started
-        spent = {f"{name}_seconds": clock.seconds - before[name] for name, clock in clocks.items()}
-        history.epochs.append({"epoch": epoch, "updates": updates, "score": score, "seconds": seconds, **spent})
+        history.epochs.append({"epoch": epoch, "updates": updates, "score": score})
         _save(learner, history, best, checkpoint)
-        log.info("%5d  %7d  %20.2f  %7.1f", epoch, updates, score, seconds)
+        row = table.show(history.epochs[-1])
+        if on_epoch:
+            on_epoch(row)
     if history.best_epoch:
         log.info("keeping epoch %d", history.best_epoch)
     else:
-        log.warning("no epoch scored as well as the starting weights on held-out data, so those are kept")
+        log.warning("no epoch improved on the starting weights, so those are kept")
     return best, history
+
+
+class _Table:
+    def __init__(self, measure: str, clocks: Mapping[str, Stopwatch]) -> None:
+        self._clocks, self._width = clocks, len(measure)
+        self._last = {"seconds": time.perf_counter()}  # The first row also takes the clocks' time before the loop.
+        log.info("epoch  updates  %s  seconds%s", measure, "".join(f"  {name} CPU" for name in clocks))
+
+    def show(self, row: Mapping[str, float]) -> dict[str, float]:
+        now = {"seconds": time.perf_counter(), **{f"{name}_seconds": c.seconds for name, c in self._clocks.items()}}
+        spent, self._last = {name: value - self._last.get(name, 0) for name, value in now.items()}, now
+        split = "".join(f"{spent[f'{name}_seconds']:{len(name) + 6}.1f}" for name in self._clocks)
+        log.info(
+            "%5d  %7d  %*.2f  %7.1f%s", row["epoch"], row["updates"], self._width, row["score"], spent["seconds"], split
+        )
+        return {**row, **spent}
 
 
 def _save(learner: Learner, history: History, best: Mapping[str, float], checkpoint: Path) -> None:

@@ -1,8 +1,10 @@
 """Minibatch gradient ascent on any objective, for the log-linear policy."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 
@@ -11,37 +13,35 @@ from smtfb.learning.examples import Example
 from smtfb.learning.feedback import SUCCESS, Feedback
 from smtfb.learning.log_linear import Derived, LogLinearPolicy
 from smtfb.learning.loop import State
-from smtfb.learning.objective import Objective, Trial
-from smtfb.learning.optimizers import Optimizer
+from smtfb.learning.metrics import METRICS
+from smtfb.learning.objective import Memory, Objective, Trial
+from smtfb.learning.optimizers import OPTIMIZERS
+from smtfb.learning.settings import TuneSettings
 from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch, track
 
 
-@dataclass(frozen=True)
-class OnlineSettings:
-    kbest: int
-    batch_size: int
-    """Examples that are decoded under the same weights. It does not depend on the number of threads."""
-    average: bool
-    """Keep the mean of the weights over all batches, rather than the last."""
-
-
 class OnlineLearner:
+    """A minibatch is decoded under frozen weights and summed in order, so threads do not change the result."""
+
     def __init__(
         self,
         policy: LogLinearPolicy,
         examples: Sequence[Example],
         objective: Objective,
         feedback: Feedback | None,
-        optimizer: Optimizer,
-        settings: OnlineSettings,
+        settings: TuneSettings,
         *,
         asking: Stopwatch,
         jobs: int | None,
     ) -> None:
         self._policy, self._examples, self._objective, self._feedback = policy, examples, objective, feedback
-        self._optimizer, self._settings, self._asking, self._jobs = optimizer, settings, asking, jobs
-        self._memories: list[list[str]] = [[] for _ in examples]
+        self._settings, self._asking, self._jobs = settings, asking, jobs
+        self._optimizer = OPTIMIZERS[settings.optimizer](settings.learning_rate)
+        self._start = Weights(policy.weights)
+        self._unit = policy.score_gap(examples, jobs)
+        policy.scale = settings.sharpness / self._unit
+        self._memories = [Memory() for _ in examples]
         self._verdicts: set[bool | None] = set()
         self._batches = 0
         self._lag: defaultdict[str, float] = defaultdict(float)
@@ -49,18 +49,22 @@ class OnlineLearner:
 
     def run_epoch(self, random: np.random.Generator) -> int:
         order, size = random.permutation(len(self._examples)).tolist(), self._settings.batch_size
+        gradient_of = partial(self._gradient, int(random.integers(2**63)))
         updates = 0
         for start in track(range(0, len(order), size), "tuning"):
             total: Counter[str] = Counter()
-            for gradient in ordered_map(self._gradient, order[start : start + size], self._jobs):
+            for gradient in ordered_map(gradient_of, order[start : start + size], self._jobs):
                 total.update(gradient)
                 updates += bool(gradient)
-            self._step(total)
+            self._move({name: self._unit * step for name, step in self._optimizer.steps(total).items()})
+            if start + size >= len(order) and (self._settings.l1 or self._settings.l2):
+                self._regularize()
+            self._batches += 1
         return updates
 
-    def _gradient(self, number: int) -> dict[str, float]:
-        example = self._examples[number]
-        candidates = self._policy.candidates(example, self._settings.kbest)
+    def _gradient(self, seed: int, number: int) -> dict[str, float]:
+        example, settings = self._examples[number], self._settings
+        candidates = self._policy.candidates(example, settings.kbest)
         if candidates is None:
             return {}
 
@@ -70,14 +74,23 @@ class OnlineLearner:
             self._verdicts.add(None if value is None else value >= SUCCESS)
             return value
 
-        trial = Trial(example, candidates, self._policy, reward, self._memories[number])
-        return self._policy.gradient(self._objective(trial))
+        memory, metric = self._memories[number], METRICS[settings.metric]
+        trial = Trial(example, candidates, self._policy, reward, memory, (seed, number), settings.samples, metric)
+        return self._policy.gradient(candidates, self._objective(trial))
 
-    def _step(self, gradient: Mapping[str, float]) -> None:
-        for name, step in self._optimizer.steps(gradient).items():
+    def _move(self, steps: Mapping[str, float]) -> None:
+        for name, step in steps.items():
             self._policy.weights[name] += step
             self._lag[name] += self._batches * step
-        self._batches += 1
+
+    def _regularize(self) -> None:
+        """The proximal step of the elastic net, towards the starting weights. It visits every weight, so once an epoch."""
+        steps = {}
+        for name, weight in self._policy.weights.items():
+            change = weight - self._start[name]
+            kept = max(abs(change) - self._settings.l1 * self._unit, 0) / (1 + self._settings.l2)
+            steps[name] = math.copysign(kept, change) - change
+        self._move(steps)
 
     def weights(self) -> dict[str, float]:
         weights = dict(self._policy.weights.items())
@@ -99,9 +112,10 @@ class OnlineLearner:
         return "no example had both a better and a worse output among its candidates; raise --kbest, or give more data"
 
     def state(self) -> State:
-        weights = dict(self._policy.weights.items())
-        return State([weights, self._optimizer.state, self._memories, self._batches, self._lag], {})
+        weights, memories = dict(self._policy.weights.items()), list(map(astuple, self._memories))
+        return State([weights, self._optimizer.state, memories, self._batches, self._lag], {})
 
     def restore(self, state: State) -> None:
-        weights, self._optimizer.state, self._memories, self._batches, lag = state.plain
+        weights, self._optimizer.state, memories, self._batches, lag = state.plain
         self._policy.weights, self._lag = Weights(weights), defaultdict(float, lag)
+        self._memories = [Memory(*memory) for memory in memories]

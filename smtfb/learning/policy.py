@@ -29,6 +29,7 @@ class Candidates(ABC, Generic[Kind]):
 
     outputs: Sequence[str]
     scores: NDArray[np.float64]
+    """Log probabilities, but for a constant."""
 
     @abstractmethod
     def __getitem__(self, index: int) -> Kind: ...
@@ -47,6 +48,16 @@ class Candidates(ABC, Generic[Kind]):
     def ranked(self, values: NDArray[np.float64]) -> Iterator[Kind]:
         """From the highest value down; the model's order settles ties."""
         return (self[index] for index in np.argsort(-values, kind="stable").tolist())
+
+    def sample(self, count: int, random: np.random.Generator) -> list[tuple[Kind, float]]:
+        """The distinct outputs among `count` draws, with their scores. A policy may draw from beyond its list."""
+        drawn = np.flatnonzero(random.multinomial(count, softmax(self.scores))).tolist()
+        return [(self[index], self.scores[index]) for index in drawn]
+
+
+def softmax(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    powers = np.exp(scores - scores.max(initial=-np.inf))
+    return powers / powers.sum()  # type: ignore[no-any-return]
 
 
 class Term(NamedTuple, Generic[Kind]):

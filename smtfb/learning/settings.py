@@ -8,56 +8,104 @@ from smtfb.decoding.limits import MAX_KBEST
 from smtfb.errors import InputError
 
 
-class Needs(NamedTuple):
-    references: bool
-    feedback: bool
+class Algorithm(NamedTuple):
+    references: bool = False
+    feedback: bool = False
+    """Whether it needs them."""
+    batch: bool = False
+    """It optimises over all k-best lists at once. The others follow an objective's gradient, a minibatch at a time."""
 
 
 ALGORITHMS = {
-    "mira": Needs(references=True, feedback=False),
-    "rampion": Needs(references=True, feedback=False),
-    "ramp": Needs(references=False, feedback=True),
-    "rebol": Needs(references=True, feedback=True),
+    "mert": Algorithm(references=True, batch=True),
+    "mira": Algorithm(references=True, batch=True),
+    "pro": Algorithm(references=True, batch=True),
+    "rampion": Algorithm(references=True),
+    "ramp": Algorithm(feedback=True),
+    "ramp-search": Algorithm(feedback=True),
+    "ramp1": Algorithm(feedback=True),
+    "ramp2": Algorithm(feedback=True),
+    "rebol": Algorithm(references=True, feedback=True),
+    "mrt": Algorithm(feedback=True),
+    "mrt+neg": Algorithm(feedback=True),
 }
+METRIC_NAMES = ("bleu", "chrf", "ter", "exact")
 OPTIMIZER_NAMES = ("sgd", "adagrad", "adadelta")
 FEATURE_SETS = ("dense", "sparse")
+BATCH_EPOCHS, ONLINE_EPOCHS = 15, 10
+FEEDBACK_TIMEOUT = 60.0
 
 
 @dataclass(frozen=True)
 class TuneSettings:
     algo: str
+    metric: str = "bleu"
+    """What compares outputs with references."""
     features: str | None = None
-    """`sparse` adds rule identities, bigrams and shapes. By default `mira` tunes what the model has, and the others
-    add the sparse features, which is where a task's preferences are stored."""
-    epochs: int = 10
+    """`sparse` adds rule identities, bigrams and shapes. By default the batch tuners keep to what the model has, and
+    the others add the sparse features, which is where a task's preferences are stored."""
+    epochs: int | None = None
     patience: int | None = None
     kbest: int = 100
-    batch_size: int = 8
-    optimizer: str = "adagrad"
-    learning_rate: float | None = None
-    """For `mira`, the largest step. Each optimiser has a default of its own."""
-    average: bool = True
     held_out: float = 0.1
     """The share that picks the epoch if there is no dev set; with 0, the tuning examples themselves do."""
     leave_one_out: bool = True
+    adapt: bool = False
+    """Also take the examples in as rules and language-model text."""
     seed: int = 1
+
+    batch_size: int = 8
+    optimizer: str = "adagrad"
+    learning_rate: float | None = None
+    """In units of the model's score gap. For `mira`, the largest step. Each optimiser has a default of its own."""
+    average: bool = True
+    l1: float = 0.0
+    l2: float = 0.0
+    """How hard the weights are pulled back to where they started. For `pro`, `l2` adds to the classifier's penalty."""
+    samples: int = 20
+    sharpness: float = 2.0
+    """MRT draws `samples` outputs from a softmax over scores, times `sharpness` for each unit of the score gap."""
+
+    restarts: int = 4
+    directions: int = 8
+    """For `mert`: random starting points, and random directions besides the axes."""
 
     def __post_init__(self) -> None:
         for option, value, allowed in (
             ("algo", self.algo, tuple(ALGORITHMS)),
+            ("metric", self.metric, METRIC_NAMES),
             ("features", self.features or "dense", FEATURE_SETS),
             ("optimizer", self.optimizer, OPTIMIZER_NAMES),
         ):
             if value not in allowed:
                 raise InputError(f"--{option} must be one of {', '.join(allowed)}, not {value!r}")
-        for option, number, low, high in (
-            ("epochs", self.epochs, 1, 10**6),
-            ("patience", 1 if self.patience is None else self.patience, 1, 10**6),
-            ("kbest", self.kbest, 1, MAX_KBEST),
-            ("batch-size", self.batch_size, 1, 10**9),
-            ("learning-rate", 1 if self.learning_rate is None else self.learning_rate, 1e-12, 1e6),
-            ("held-out", self.held_out, 0, 0.9),
-            ("seed", self.seed, 0, math.inf),
-        ):
-            if not low <= number <= high:
-                raise InputError(f"--{option} must be from {low:g} to {high:g}, not {number}")
+        for name, (low, high) in _RANGES.items():
+            if (number := getattr(self, name)) is not None and not low <= number <= high:
+                raise InputError(f"--{name.replace('_', '-')} must be from {low:g} to {high:g}, not {number}")
+        if self.algo == "mert" and self.features == "sparse":
+            raise InputError("mert moves dense weights only; use mira or pro with --features sparse")
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return ALGORITHMS[self.algo]
+
+    @property
+    def epoch_count(self) -> int:
+        return self.epochs or (BATCH_EPOCHS if self.algorithm.batch else ONLINE_EPOCHS)
+
+
+_RANGES = {
+    "epochs": (1, 10**6),
+    "patience": (1, 10**6),
+    "kbest": (1, MAX_KBEST),
+    "held_out": (0, 0.9),
+    "seed": (0, math.inf),
+    "batch_size": (1, 10**9),
+    "learning_rate": (1e-12, 1e6),
+    "l1": (0, 1e6),
+    "l2": (0, 1e6),
+    "samples": (1, MAX_KBEST),
+    "sharpness": (1e-6, 1e6),
+    "restarts": (0, 1000),
+    "directions": (0, 1000),
+}

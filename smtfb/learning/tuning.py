@@ -5,26 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from smtfb._ext.weights import Weights
 from smtfb.decoding.results import Result, Tally
 from smtfb.decoding.weights import is_sparse
 from smtfb.errors import InputError
+from smtfb.learning.catalog import OBJECTIVES
 from smtfb.learning.examples import Example, hold_out
-from smtfb.learning.feedback import Feedback
+from smtfb.learning.feedback import SUCCESS, Feedback
+from smtfb.learning.history import History
 from smtfb.learning.log_linear import LogLinearPolicy
-from smtfb.learning.loop import History, Learner, Schedule, Validation, train
-from smtfb.learning.objective import Objective
-from smtfb.learning.online import OnlineLearner, OnlineSettings
-from smtfb.learning.optimizers import OPTIMIZERS
-from smtfb.learning.reference.rampion import rampion
-from smtfb.learning.response.ramp import ramp, rebol
+from smtfb.learning.loop import Learner, Observer, Schedule, Validation, train
+from smtfb.learning.metrics import METRICS
+from smtfb.learning.online import OnlineLearner
 from smtfb.learning.settings import TuneSettings
-from smtfb.metrics.bleu import bleu_statistics, corpus_bleu
 from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch, log, track
 from smtfb.training.model import Model, RefusedError
-
-OBJECTIVES: dict[str, Objective] = {"rampion": rampion, "ramp": ramp, "rebol": rebol}
 
 
 @dataclass(frozen=True)
@@ -33,20 +31,41 @@ class ExampleSet:
     examples: Sequence[Example]
 
 
+def with_features(model: Model[Any], settings: TuneSettings) -> Model[Any]:
+    """The model, opened so that it computes the features to tune."""
+    if settings.features == "dense" and settings.algo != "mert" and any(map(is_sparse, model.weights)):
+        raise InputError("the model has sparse weights, which only mert can hold still; leave out --features dense")
+    wanted = settings.features == "sparse" or (settings.features is None and not settings.algorithm.batch)
+    return model.with_options(sparse=True) if wanted and not model.sparse else model
+
+
 class Tuning:
-    """With feedback, that picks the epoch; otherwise BLEU does."""
+    """With feedback, that picks the epoch; otherwise the metric does."""
 
-    def __init__(self, model: Model[Any], settings: TuneSettings, feedback: Feedback | None, jobs: int | None) -> None:
-        features = settings.features or ("sparse" if settings.algo != "mira" or model.sparse else "dense")
-        if features == "dense" and any(map(is_sparse, model.weights)):
-            raise InputError("the model has sparse weights, which --features dense cannot tune; leave the option out")
+    def __init__(
+        self,
+        model: Model[Any],
+        settings: TuneSettings,
+        feedback: Feedback | None,
+        jobs: int | None,
+        stand_ins: Mapping[Example, Model[Any]] | None = None,
+    ) -> None:
+        """`model` comes from `with_features`. `stand_ins` decode the examples that it has learnt by heart."""
         self._policy = LogLinearPolicy(
-            model.with_options(sparse=features == "sparse"), leave_one_out=settings.leave_one_out
+            lambda example: (stand_ins or {}).get(example, model), model.weights, leave_one_out=settings.leave_one_out
         )
-        self._settings, self._feedback, self._jobs = settings, feedback, jobs
-        self._asking = Stopwatch()
+        self._model, self._settings, self._feedback, self._jobs = model, settings, feedback, jobs
+        self._metric, self._asking = METRICS[settings.metric], Stopwatch()
 
-    def run(self, data: ExampleSet, dev: ExampleSet | None, checkpoint: Path) -> tuple[dict[str, float], History]:
+    def run(
+        self,
+        data: ExampleSet,
+        dev: ExampleSet | None,
+        checkpoints: Path,
+        *,
+        must_update: bool = True,
+        on_epoch: Observer | None = None,
+    ) -> tuple[dict[str, float], History]:
         settings = self._settings
         examples = held = self._usable(data)
         if dev is not None:
@@ -54,14 +73,29 @@ class Tuning:
         elif settings.held_out:
             examples, held = hold_out(examples, settings.held_out, settings.seed)
             log.info("no dev set: holding out %d of %d lines to pick the epoch", len(held), len(examples) + len(held))
-        name = self._feedback.name if self._feedback else "BLEU"
+        name = f"{'tuning' if held is examples else 'held-out'} {(self._feedback or self._metric).name}"
         return train(
             self._learner(examples),
             Validation(name, lambda weights: self._score(held, weights)),
-            Schedule(settings.epochs, settings.patience, settings.seed),
-            {"decoding": self._policy.decoding, "feedback": self._asking},
-            checkpoint,
+            Schedule(settings.epoch_count, settings.patience, settings.seed, must_update),
+            checkpoints / "epoch.npz",
+            {"decoding": self._policy.decoding, **({"feedback": self._asking} if self._feedback else {})},
+            on_epoch,
         )
+
+    def hopes(self, data: ExampleSet) -> dict[Example, str]:
+        """For each example that has one, the likeliest output that succeeds, in the model's tokens."""
+
+        def hope(example: Example) -> str | None:
+            candidates = self._policy.candidates(example, self._settings.kbest)
+            for candidate in candidates.ranked(candidates.scores) if candidates else ():
+                if self._feedback and (self._feedback.reward(example, candidate.text) or 0) >= SUCCESS:
+                    return candidate.output
+            return None
+
+        examples = self._usable(data)
+        found = track(ordered_map(hope, examples, self._jobs), "finding hopes", len(examples))
+        return {example: output for example, output in zip(examples, found, strict=True) if output}
 
     def _usable(self, data: ExampleSet) -> list[Example]:
         """Parse each example once, and leave out those that are blank or refused."""
@@ -87,23 +121,21 @@ class Tuning:
         return usable
 
     def _learner(self, examples: Sequence[Example]) -> Learner:
-        settings = self._settings
-        if settings.algo in OBJECTIVES:
-            return OnlineLearner(
-                self._policy,
-                examples,
-                OBJECTIVES[settings.algo],
-                self._feedback,
-                OPTIMIZERS[settings.optimizer](settings.learning_rate),
-                OnlineSettings(settings.kbest, settings.batch_size, settings.average),
-                asking=self._asking,
-                jobs=self._jobs,
-            )
+        settings, policy, jobs = self._settings, self._policy, self._jobs
+        if not settings.algorithm.batch:
+            objective = OBJECTIVES[settings.algo]
+            return OnlineLearner(policy, examples, objective, self._feedback, settings, asking=self._asking, jobs=jobs)
         from smtfb.learning.reference.batch import BatchLearner  # These import scipy.
-        from smtfb.learning.reference.mira import BatchMira
+        from smtfb.learning.reference.mert import Mert
+        from smtfb.learning.reference.mira import LARGEST_STEP, BatchMira
+        from smtfb.learning.reference.pro import Pro
 
-        mira = BatchMira() if settings.learning_rate is None else BatchMira(settings.learning_rate)
-        return BatchLearner(self._policy, examples, mira, settings.kbest, self._jobs)
+        optimizer = {
+            "mert": Mert(self._model.dense_features, settings.restarts, settings.directions, jobs),
+            "mira": BatchMira(settings.learning_rate or LARGEST_STEP),
+            "pro": Pro(settings.l2),
+        }[settings.algo]
+        return BatchLearner(policy, examples, optimizer, self._metric, settings.kbest, jobs)
 
     def _score(self, examples: Sequence[Example], values: Mapping[str, float]) -> float:
         weights, feedback = Weights(values), self._feedback
@@ -120,5 +152,5 @@ class Tuning:
         outputs = list(ordered_map(best, examples, self._jobs))
         if feedback:
             return feedback.score(examples, outputs)
-        rows = [bleu_statistics([output], e.references)[0] for e, output in zip(examples, outputs, strict=True)]
-        return 100 * corpus_bleu(sum(rows[1:], rows[0]))
+        rows = [self._metric.statistics([output], e.references) for e, output in zip(examples, outputs, strict=True)]
+        return 100 * self._metric.score(np.concatenate(rows))

@@ -10,7 +10,6 @@ from xopen import xopen
 from smtfb._ext.features import FeatureFunctions
 from smtfb._ext.grammar_text import format_grammar
 from smtfb._ext.lattice import Lattice
-from smtfb._ext.rule_scoring import FEATURES
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.cdec_input import write_segment
 from smtfb.decoding.results import Result, Tally
@@ -18,12 +17,10 @@ from smtfb.parallel import ordered_map
 from smtfb.pipeline.inputs import paths_among
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import track
-from smtfb.storage.arrays import load_arrays
 from smtfb.storage.outputs import MANIFEST, whole_output
 from smtfb.text.lines import NamedLines, StrPath, Text
 from smtfb.training.model import RefusedError
 from smtfb.training.rule_settings import LOOSE, RuleSettings
-from smtfb.training.rules import RuleSource
 from smtfb.training.translator import KIND, Translator
 
 
@@ -49,7 +46,7 @@ def extract(
     translator.check_sources(lines, lines.name)
     vocabulary = translator.decoder.vocabulary
     functions = FeatureFunctions(vocabulary, {}, [])
-    rules = RuleSource(load_arrays(translator.folder / "index"), functions, _settings(translator, loose, sample_size))
+    sources = translator.rule_sources(functions, _settings(translator, loose, sample_size))
     tally, segments = Tally(lines.name), []
     with whole_output(output, force=force, inputs=paths_among(translator, text)) as work:
         work.result.mkdir()
@@ -60,11 +57,12 @@ def extract(
                 result = Result((), len(words), sum(not translator.spellings.knows(word) for word in words))
             except RefusedError as error:
                 words, result = [], Result(refusal=str(error))
-            leave_out = rules.pair_of(words, number) if leave_one_out else None
-            grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
             name = f"grammar.{number}.gz" if compress else f"grammar.{number}"
             with xopen(work.result / name, "wb", compresslevel=1, threads=0) as stream:
-                stream.write(format_grammar(grammar, len(FEATURES)))
+                for rules in sources:
+                    leave_out = rules.pair_of(words, number) if leave_one_out else None
+                    grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
+                    stream.write(format_grammar(grammar, len(rules.features)))
             return write_segment(words, str(Path(output).absolute() / name), number), result
 
         for segment, result in track(ordered_map(write_grammar, range(len(lines)), jobs), "extracting", len(lines)):

@@ -2,16 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from smtfb.errors import InputError
 from smtfb.learning.examples import Example
 from smtfb.learning.tuning import ExampleSet
 from smtfb.progress import log
 from smtfb.storage.outputs import digest
-from smtfb.text.lines import StrPath, Text, TextFile, name_of, read_parallel
+from smtfb.text.lines import NamedLines, StrPath, Text, TextFile, read_parallel
 from smtfb.training.model import Model
 
 Texts: TypeAlias = Text | Sequence[Text]
@@ -44,34 +44,46 @@ def file_digest(path: StrPath) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def read_examples(model: Model[Any], source: Text, references: Sequence[Text], gold: Text | None) -> ExampleSet:
+def model_digest(model: Model[Any]) -> str:
+    return digest([model.manifest.digest, repr(sorted(model.weights.items()))])
+
+
+class Gold(NamedTuple):
+    """What feedback compares with: a line for each source."""
+
+    text: Text
+    role: str
+    read: Callable[[str], str]
+    """Brings a line into the form that is compared. May raise ValueError."""
+
+
+def read_examples(model: Model[Any], source: Text, references: Sequence[Text], gold: Gold | None) -> ExampleSet:
     """Lines whose references are all blank are left out, and counted."""
-    golds = [] if gold is None else [gold]
-    roles = ["source", *["references"] * len(references), *["answers"] * len(golds)]
-    sources, *others = read_parallel([source, *references, *golds], roles)
-    name = name_of(source, "source")
-    model.check_sources(sources, name)
-    tokens = [_read_references(model, text, lines) for text, lines in zip(references, others, strict=False)]
+    texts, roles = [source, *references], ["source", *["references"] * len(references)]
+    sources, *others = read_parallel([*texts, gold.text], [*roles, gold.role]) if gold else read_parallel(texts, roles)
+    golds = _read_each(others.pop(), gold.read) if gold else None
+    model.check_sources(sources, sources.name)
+    for lines in others:
+        model.check_outputs(lines, lines.name)
+    tokens = [_read_each(lines, model.read_output) for lines in others]
     examples = [
-        Example(line, text, tuple(filter(None, (side[line] for side in tokens))), others[-1][line] if golds else None)
+        Example(line, text, tuple(filter(None, (side[line] for side in tokens))), golds[line] if golds else None)
         for line, text in enumerate(sources)
     ]
     kept = [example for example in examples if example.references or not references or not example.source.strip()]
     if len(kept) < len(examples):
-        log.warning("%s: skipped %d lines whose reference is blank", name, len(examples) - len(kept))
-    return ExampleSet(name, kept)
+        log.warning("%s: skipped %d lines whose reference is blank", sources.name, len(examples) - len(kept))
+    return ExampleSet(sources.name, kept)
 
 
-def _read_references(model: Model[Any], text: Text, lines: Sequence[str]) -> list[str]:
-    name = name_of(text, "references")
-    model.check_outputs(lines, name)
-    references = []
+def _read_each(lines: NamedLines, read: Callable[[str], str]) -> list[str]:
+    results = []
     for number, line in enumerate(lines, 1):
         try:
-            references.append(model.read_output(line) if line.strip() else "")
+            results.append(read(line) if line.strip() else "")
         except ValueError as error:
-            raise InputError.at(name, number, str(error)) from None
-    return references
+            raise InputError.at(lines.name, number, str(error)) from None
+    return results
 
 
 def examples_digest(examples: Iterable[Example]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS
 from smtfb.errors import InputError
 from smtfb.learning.settings import TuneSettings
-from smtfb.learning.tuning import Tuning
+from smtfb.learning.tuning import Tuning, with_features
 from smtfb.pipeline.inputs import Texts, each_text, file_digest, paths_among, read_examples
 from smtfb.pipeline.load import load
 from smtfb.pipeline.tune import describe_run, write_tuned
@@ -81,10 +81,10 @@ def train(
         build_translator(untuned, text, settings, digests, jobs)
         del text, pairs, links
         if dev:
-            model = load(untuned)
+            model = with_features(load(untuned), tuning)
             data = read_examples(model, dev[0], dev[1:], None)
-            run = describe_run(model, tuning, data, None)
-            write_tuned(model, Tuning(model, tuning, None, jobs), data, None, run, work)
+            weights, history = Tuning(model, tuning, None, jobs).run(data, None, work.checkpoints, must_update=False)
+            write_tuned(model, weights, history, describe_run(model, tuning, data, None), work.result)
         else:
             untuned.rename(work.result)
     return load(output)

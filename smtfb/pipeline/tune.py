@@ -1,24 +1,25 @@
 """`smtfb.tune`."""
 
-import json
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from smtfb.errors import InputError
-from smtfb.learning.feedback import Feedback, FunctionFeedback
-from smtfb.learning.settings import ALGORITHMS, TuneSettings
-from smtfb.learning.tuning import ExampleSet, Tuning
-from smtfb.pipeline.answers import AnswerFeedback
-from smtfb.pipeline.databases import open_database
-from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples
+from smtfb.learning.feedback import Feedback
+from smtfb.learning.history import History
+from smtfb.learning.loop import Observer
+from smtfb.learning.settings import FEEDBACK_TIMEOUT, TuneSettings
+from smtfb.learning.tuning import ExampleSet, Tuning, with_features
+from smtfb.pipeline.adapt import adapt_in_folds, as_translator
+from smtfb.pipeline.feedback import FeedbackOptions, Judge, ParseFeedback
+from smtfb.pipeline.inputs import Gold, Texts, each_text, examples_digest, model_digest, paths_among, read_examples
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.semantic.database import Database
-from smtfb.storage.outputs import Work, digest, whole_output
+from smtfb.storage.outputs import whole_output
 from smtfb.text.lines import StrPath, Text
-from smtfb.training.folder import HISTORY, Manifest, copy_model
+from smtfb.training.folder import Manifest, copy_model
 from smtfb.training.model import Model
 
 
@@ -29,34 +30,57 @@ def tune(
     source: Text,
     output: StrPath,
     reference: Texts | None = None,
-    feedback: Callable[[str, str], float | None] | Feedback | None = None,
-    parser: ModelOrPath | None = None,
+    feedback: Judge | None = None,
+    feedback_command: str | None = None,
+    feedback_timeout: float = FEEDBACK_TIMEOUT,
+    parser: ModelOrPath | Sequence[ModelOrPath] | None = None,
     answers: Text | None = None,
     database: Database | StrPath | None = None,
+    parses: Text | None = None,
     dev_source: Text | None = None,
     dev_reference: Texts | None = None,
     dev_answers: Text | None = None,
+    dev_parses: Text | None = None,
+    on_epoch: Observer | None = None,
     force: bool = False,
     jobs: int | None = None,
     **settings: Any,
 ) -> Model[Any]:
     """Tune a model's weights, write the result to the new folder `output`, and open it.
 
-    Feedback comes from `answers` and a `database` (through a `parser`, if the model is a translator), or from
-    `feedback(source, output)`, which returns a reward from 0 to 1, or None for no verdict. `settings` are the fields
-    of `TuneSettings`. The same call resumes a run that was interrupted.
+    Feedback comes from `answers` and a `database`, or from `parses` (through a `parser`, if the model is a
+    translator); from `feedback(source, output)`, which returns a reward from 0 to 1, or None for no verdict; or from a
+    `feedback_command`. `settings` are the fields of `TuneSettings`. The same call resumes a run that was interrupted.
     """
     chosen, model = TuneSettings(algo, **settings), opened(model)
     references, dev_references = each_text(reference), each_text(dev_reference)
-    judge, judge_key = _feedback(model, feedback, parser, answers, database)
-    _check_needs(algo, bool(references), judge is not None)
-    _check_dev(dev_source, bool(dev_references), dev_answers is not None, answers is not None, judge is not None)
-    data = read_examples(model, source, references, answers)
-    dev = None if dev_source is None else read_examples(model, dev_source, dev_references, dev_answers)
+    parsers = [] if parser is None else list(parser) if isinstance(parser, list | tuple) else [parser]
+    given = answers is not None, parses is not None
+    judge, judge_key = FeedbackOptions(feedback, feedback_command, feedback_timeout, parsers, database, *given).open(
+        model
+    )
+    _check_dev(dev_source, bool(dev_references), given, (dev_answers is not None, dev_parses is not None), bool(judge))
+    data = read_examples(model, source, references, _gold(answers, parses, judge))
+    dev = None
+    if dev_source is not None:
+        dev = read_examples(model, dev_source, dev_references, _gold(dev_answers, dev_parses, judge))
+    if parses is not None and not parsers and not references:
+        data = _with_gold_as_reference(data)
+    _check_needs(model, chosen, bool(references) or (parses is not None and not parsers), bool(judge))
     run = {**describe_run(model, chosen, data, dev), **judge_key}
-    read = paths_among(model, source, *references, parser, answers, database, dev_source, *dev_references, dev_answers)
-    with whole_output(output, force=force, inputs=read, key=run) as work:
-        write_tuned(model, Tuning(model, chosen, judge, jobs), data, dev, run, work)
+    texts = source, *references, answers, parses, dev_source, *dev_references, dev_answers, dev_parses
+    with (
+        whole_output(output, force=force, inputs=paths_among(model, *parsers, database, *texts), key=run) as work,
+        judge.in_use(work.checkpoints) if judge else nullcontext(),
+    ):
+        tuned, stand_ins = with_features(model, chosen), None
+        if chosen.adapt:
+            hopes = None if references else Tuning(tuned, chosen, judge, jobs).hopes(data)
+            tuned, stand_ins = adapt_in_folds(as_translator(tuned), data.examples, hopes, work.checkpoints, jobs)
+        weights, history = Tuning(tuned, chosen, judge, jobs, stand_ins).run(
+            data, dev, work.checkpoints, on_epoch=on_epoch
+        )
+        write_tuned(tuned, weights, history, run, work.result)
     return type(model)(Path(output).absolute(), Manifest.load(Path(output)), replace(model.options, weights=None))
 
 
@@ -64,64 +88,49 @@ def describe_run(model: Model[Any], settings: TuneSettings, data: ExampleSet, de
     """All that the result of tuning depends on, but for the feedback."""
     options = {name: getattr(model.options, name) for name in ("pop_limit", "raw", "max_length")}
     examples = {"examples": examples_digest(data.examples), "dev examples": dev and examples_digest(dev.examples)}
-    return {**asdict(settings), **options, **examples, "model": _model_digest(model)}
+    return {**asdict(settings), **options, **examples, "model": model_digest(model)}
 
 
 def write_tuned(
-    model: Model[Any], tuning: Tuning, data: ExampleSet, dev: ExampleSet | None, run: Mapping[str, Any], work: Work
+    model: Model[Any], weights: Mapping[str, float], history: History, run: Mapping[str, Any], folder: Path
 ) -> None:
-    weights, history = tuning.run(data, dev, work.checkpoints / "epoch.npz")
-    copy_model(model.folder, work.result, weights, run)
-    (work.result / HISTORY).write_text(json.dumps(asdict(history), indent=2) + "\n", "utf-8")
+    # A command line may hold paths and secrets, and a model is made to be handed on.
+    copy_model(model.folder, folder, weights, {name: value for name, value in run.items() if name != "feedback"})
+    history.save(folder)
 
 
-def _model_digest(model: Model[Any]) -> str:
-    return digest([model.manifest.digest, repr(sorted(model.weights.items()))])
+def _gold(answers: Text | None, parses: Text | None, judge: Feedback | None) -> Gold | None:
+    if parses is not None and isinstance(judge, ParseFeedback):
+        return Gold(parses, "parses", judge.tokens_of)
+    return None if answers is None else Gold(answers, "answers", str)
 
 
-def _feedback(
-    model: Model[Any],
-    function: Callable[[str, str], float | None] | Feedback | None,
-    parser: ModelOrPath | None,
-    answers: Text | None,
-    database: Database | StrPath | None,
-) -> tuple[Feedback | None, dict[str, str | None]]:
-    """The feedback, and what identifies it."""
-    if answers is None and database is None and parser is None:
-        if function is None or isinstance(function, Feedback):
-            return function, {"feedback": function and type(function).__qualname__}
-        return FunctionFeedback(function), {"feedback": getattr(function, "__qualname__", type(function).__qualname__)}
-    if function is not None:
-        raise InputError("give either a feedback function, or answers and a database")
-    if answers is None or database is None:
-        raise InputError("feedback from answers needs both --answers and --database")
-    if (parser is None) != (model.manifest.kind == "parser"):
+def _with_gold_as_reference(data: ExampleSet) -> ExampleSet:
+    """A parser's gold parses are its references."""
+    return replace(data, examples=[replace(e, references=(e.gold,)) for e in data.examples if e.gold])
+
+
+def _check_needs(model: Model[Any], settings: TuneSettings, references: bool, feedback: bool) -> None:
+    if settings.algorithm.references and not references:
+        raise InputError(f"--algo {settings.algo} needs --reference" + ("; ramp learns without" if feedback else ""))
+    if settings.algorithm.feedback and not feedback:
         raise InputError(
-            "a translator's outputs have to be parsed before they are executed; give --parser"
-            if parser is None
-            else "the model is a parser itself; leave out --parser"
+            f"--algo {settings.algo} needs feedback: give --answers and --database, or --parses "
+            "(each with --parser, for a translator), or --feedback-command"
         )
-    facts = open_database(database) if isinstance(database, str | os.PathLike) else database
-    if parser is None:
-        return AnswerFeedback(str, facts), {"database": facts.digest}
-    reader = opened(parser, "parser")
-    feedback = AnswerFeedback(lambda question: reader.decode(question).output, facts)
-    return feedback, {"database": facts.digest, "parser": _model_digest(reader)}
+    if settings.adapt:
+        as_translator(model)
 
 
-def _check_needs(algo: str, references: bool, feedback: bool) -> None:
-    needs = ALGORITHMS[algo]
-    if needs.references and not references:
-        raise InputError(f"--algo {algo} needs --reference" + ("; ramp learns without" if feedback else ""))
-    if needs.feedback and not feedback:
-        raise InputError(f"--algo {algo} needs feedback: give --answers and --database, and --parser for a translator")
-
-
-def _check_dev(source: Text | None, references: bool, answers: bool, by_answers: bool, by_feedback: bool) -> None:
+def _check_dev(
+    source: Text | None, references: bool, gold: tuple[bool, bool], dev_gold: tuple[bool, bool], feedback: bool
+) -> None:
     if source is None:
-        if references or answers:
-            raise InputError("--dev-reference and --dev-answers need --dev-source")
-    elif by_answers != answers:
-        raise InputError("with --dev-source, give both --answers and --dev-answers, or neither")
-    elif not by_feedback and not references:
-        raise InputError("--dev-source needs --dev-reference, since BLEU picks the epoch")
+        if references or any(dev_gold):
+            raise InputError("--dev-reference, --dev-answers and --dev-parses need --dev-source")
+        return
+    for kind, given, dev_given in zip(("answers", "parses"), gold, dev_gold, strict=True):
+        if given != dev_given:
+            raise InputError(f"with --dev-source, give both --{kind} and --dev-{kind}, or neither")
+    if not feedback and not references:
+        raise InputError("--dev-source needs --dev-reference, since the metric picks the epoch")

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from smtfb.errors import InputError
+from smtfb.errors import InputError, ResumableError
 from smtfb.progress import log
 
 MANIFEST = "manifest.json"
@@ -105,14 +105,10 @@ def whole_output(
             work.result.replace(path)
         except BaseException as error:
             _remove(work.result)
-            if not _has_checkpoints(work) or (isinstance(error, InputError) and not isinstance(error, _OtherRunError)):
+            if not _has_checkpoints(work) or (isinstance(error, InputError) and not isinstance(error, ResumableError)):
                 shutil.rmtree(partial)
             raise
         shutil.rmtree(partial)
-
-
-class _OtherRunError(InputError):
-    """The checkpoints are another run's, and must stay."""
 
 
 @contextmanager
@@ -144,7 +140,7 @@ def _adopt(partial: Path, work: Work, key: Mapping[str, object], force: bool) ->
         elif force:
             _remove(work.checkpoints)
         else:
-            raise _OtherRunError(
+            raise ResumableError(
                 f"{partial} holds an unfinished run that differs in: {', '.join(changed)}. "
                 "Repeat that run's command to resume it, or start over with --force"
             )

@@ -58,6 +58,13 @@ def build_index(source: Corpus, target: Corpus, alignment: Alignment) -> Arrays:
     }
 
 
+def indexed_pair(arrays: Arrays, pair: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The words of both sides."""
+    sources, targets = arrays["sentence_starts"], arrays["target_starts"]
+    target = arrays["targets"].view(_TOKEN)["value"][targets[pair] : targets[pair + 1]]
+    return arrays["words"][sources[pair] : sources[pair + 1] - 1], target
+
+
 def _tokens(corpus: Corpus, linked: NDArray[np.int32], partners: NDArray[np.uint8]) -> NDArray[np.void]:
     tokens = np.zeros(len(corpus.words), _TOKEN)
     low, high = np.full(len(tokens), _UNALIGNED, np.uint8), np.zeros(len(tokens), np.uint8)

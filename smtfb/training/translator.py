@@ -7,7 +7,6 @@ from smtfb._ext.derivations import Derivations
 from smtfb._ext.features import FeatureFunctions
 from smtfb._ext.grammar import Grammar
 from smtfb._ext.lattice import Lattice
-from smtfb._ext.rule_scoring import FEATURES
 from smtfb._ext.sparse_features import TEMPLATES
 from smtfb.decoding.decoder import Arc, Decoder, glue_grammar
 from smtfb.decoding.language_models import load_language_model
@@ -23,6 +22,8 @@ from smtfb.training.rules import NAMES, RuleSource
 KIND = "translator"
 COMPOUND = "CompoundPart"
 """Counts the parts of unknown words that were split."""
+ADAPTED = "adapted"
+"""The part that indexes the pairs that `adapt` has added."""
 
 
 class Input(NamedTuple):
@@ -48,11 +49,16 @@ class Translator(Model[Input]):
         functions = FeatureFunctions(vocabulary, models, ["WordPenalty", *(TEMPLATES if self.sparse else ())])
         glue = glue_grammar(functions, vocabulary)
         self.decoder = Decoder(functions, vocabulary, [glue], pop_limit=self.options.pop_limit or DEFAULT_POP_LIMIT)
-        self.rules = RuleSource(load_arrays(folder / "index"), functions, RuleSettings(**settings["rules"]))
+        self.rules, *self._added_rules = self.rule_sources(functions, RuleSettings(**settings["rules"]))
+
+    def rule_sources(self, functions: FeatureFunctions, settings: RuleSettings) -> list[RuleSource]:
+        parts = ["index", ADAPTED] if self.manifest.settings.get(ADAPTED) else ["index"]
+        return [RuleSource(load_arrays(self.folder / p), functions, settings, marked=p == ADAPTED) for p in parts]
 
     @property
     def dense_features(self) -> Sequence[str]:
-        return (*FEATURES, *self.decoder.functions.names, "Glue", "PassThrough", COMPOUND)
+        features = (self.rules, *self._added_rules)[-1].features
+        return (*features, *self.decoder.functions.names, "Glue", "PassThrough", COMPOUND)
 
     def read(self, line: str) -> Sentence:
         sentence = self.source_form.read(line)
@@ -65,21 +71,24 @@ class Translator(Model[Input]):
         tokens: list[int] = []
         unknown = 0
         for token, word in enumerate(sentence.words):
+            added = any(rules.knows(word) for rules in self._added_rules)
             if self.spellings.knows(word):
                 positions.append(word)
             elif respelt := self.spellings.respell(word):
-                positions.append([Arc(respelt, 1, word, {})])
+                positions.append([Arc(respelt, 1, word, {}), *[Arc(word, 1, None, {})] * added])
             else:
-                unknown += 1
+                unknown += not added
                 positions += self._copied_or_split(word)
             tokens += [token] * (len(positions) - len(tokens))
         lattice = self.decoder.lattice(positions)
-        chart = self.decoder.parse(lattice, [self.grammar(lattice, sentence, training_pair)])
+        chart = self.decoder.parse(lattice, self.grammars(lattice, sentence, training_pair))
         return Prepared(Input(sentence, tokens), chart, len(sentence.words), unknown)
 
-    def grammar(self, lattice: Lattice, sentence: Sentence, training_pair: int | None) -> Grammar:
-        leave_out = None if training_pair is None else self.rules.pair_of(sentence.words, training_pair)
-        return self.rules.grammar(lattice, leave_out)
+    def grammars(self, lattice: Lattice, sentence: Sentence, training_pair: int | None) -> list[Grammar]:
+        return [
+            rules.grammar(lattice, None if training_pair is None else rules.pair_of(sentence.words, training_pair))
+            for rules in (self.rules, *self._added_rules)
+        ]
 
     def _copied_or_split(self, word: str) -> list[list[Arc]]:
         """Copying stays open beside a split, because many names are made of ordinary words."""

@@ -3,36 +3,34 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from smtfb._ext.mira import Mira
+from smtfb.learning.reference.batch import PoolOptimizer, Vector
 from smtfb.learning.reference.pool import Pool
+
+MARGIN = 15
+"""The score that a sentence's whole metric is worth, when the dense weights have length 1."""
+LARGEST_STEP = 0.01
+PASSES = 20
 
 
 @dataclass(frozen=True)
-class BatchMira:
-    largest_step: float = 0.01
+class BatchMira(PoolOptimizer):
+    largest_step: float = LARGEST_STEP
     """The paper's C."""
-    passes: int = 30
 
-    def __call__(
-        self, pool: Pool, weights: NDArray[np.float64], random: np.random.Generator
-    ) -> tuple[NDArray[np.float64], int]:
-        """The averaged weights after the pass at which they gave the pool its best BLEU, and that pass's updates."""
-        features, starts = pool.features, pool.starts
-        mira = Mira(
-            features.data,
-            features.indices.astype(np.int32, copy=False),
-            features.indptr.astype(np.int64),
-            pool.statistics,
-            starts,
-            weights,
-            self.largest_step,
-        )
-        best, best_bleu, best_updates = weights, -1.0, 0
-        for _ in range(self.passes):
-            updates = mira.run_pass(random.permutation(len(starts) - 1))
-            averaged = mira.averaged()
-            if (bleu := mira.bleu(averaged)) > best_bleu:
-                best, best_bleu, best_updates = averaged, bleu, updates
-        return best, best_updates
+    def optimize(self, pool: Pool, weights: Vector, radius: float, random: np.random.Generator) -> tuple[Vector, int]:
+        """The averaged weights after the pass at which they gave the pool its best score, and the first pass's updates."""
+        features, gains = pool.features, np.empty(len(pool.statistics))
+        columns, row_starts = features.indices.astype(np.int32, copy=False), features.indptr.astype(np.int64)
+        mira = Mira(features.data, columns, row_starts, gains, pool.starts, weights, self.largest_step)
+        best, best_score, updates = weights, -np.inf, 0
+        chosen = pool.best_rows(weights)
+        for _ in range(PASSES):
+            gains[:] = MARGIN * pool.gains(chosen)
+            changes = mira.run_pass(random.permutation(len(pool.starts) - 1))
+            updates = updates or changes
+            chosen = pool.best_rows(averaged := mira.averaged())
+            if (score := pool.metric.score(pool.statistics[chosen])) >= best_score:
+                best, best_score = averaged, score
+        return best, updates

@@ -9,6 +9,10 @@ from scipy import sparse
 
 from smtfb._ext.derivations import Derivations
 from smtfb.learning.loop import State
+from smtfb.learning.metrics import TuningMetric
+
+BACKGROUND = 50
+"""Sentences. With fewer, BLEU's brevity penalty falls on every short candidate, even if the corpus is long enough."""
 
 
 class Rows(NamedTuple):
@@ -31,16 +35,31 @@ class Rows(NamedTuple):
 class Pool:
     """Rows `starts[i]:starts[i + 1]` are the candidates of one example, newest first, without repeats."""
 
-    def __init__(self, names: Iterable[str], width: int, capacity: int) -> None:
+    def __init__(self, names: Iterable[str], metric: TuningMetric, capacity: int) -> None:
+        self.metric = metric
         self.columns = {name: column for column, name in enumerate(names)}
         self.features = sparse.csr_array((0, len(self.columns)), dtype=np.float32)
-        self.statistics: NDArray[np.float64] = np.zeros((0, width))
+        self.statistics: NDArray[np.float64] = np.zeros((0, metric.columns))
         self._owners: NDArray[np.int64] = np.zeros(0, np.int64)
+        self.starts: NDArray[np.int64] = np.zeros(1, np.int64)
         self._capacity = capacity  # rows for each example
 
-    @property
-    def starts(self) -> NDArray[np.int64]:
-        return np.append(np.unique(self._owners, return_index=True)[1], len(self._owners))
+    def best_rows(self, weights: NDArray[np.float64]) -> NDArray[np.int64]:
+        """For each example, the first of its candidates that these weights prefer."""
+        scores, firsts = self.features @ weights, self.starts[:-1]
+        tops = np.flatnonzero(scores == np.repeat(np.maximum.reduceat(scores, firsts), np.diff(self.starts)))
+        return tops[np.searchsorted(tops, firsts)]
+
+    def score(self, weights: NDArray[np.float64]) -> float:
+        return self.metric.score(self.statistics[self.best_rows(weights)])
+
+    def gains(self, chosen: NDArray[np.int64]) -> NDArray[np.float64]:
+        """What each candidate is worth beside the `chosen` rows (Chiang et al. 2008).
+
+        It is the metric of a small corpus of average sentences with the candidate added, on the scale of a sentence.
+        """
+        background = BACKGROUND * self.statistics[chosen].mean(axis=0)
+        return (BACKGROUND + 1) * self.metric.scores(self.statistics + background)
 
     def vector(self, weights: Mapping[str, float]) -> NDArray[np.float64]:
         return np.array([weights.get(name, 0.0) for name in self.columns])
@@ -67,6 +86,10 @@ class Pool:
         self._owners = np.concatenate([*owners, self._owners])
         kept = self._worth_keeping()
         self.features, self.statistics, self._owners = self.features[kept], self.statistics[kept], self._owners[kept]
+        self._find_starts()
+
+    def _find_starts(self) -> None:
+        self.starts = np.flatnonzero(np.diff(self._owners, prepend=-1, append=-1))
 
     def _worth_keeping(self) -> NDArray[np.int64]:
         """In order of example and then of age. Equal rows are found by a random projection."""
@@ -90,3 +113,4 @@ class Pool:
         self.statistics, self._owners = arrays["statistics"], arrays["owners"]
         shape = (len(self._owners), len(self.columns))
         self.features = sparse.csr_array((arrays["values"], arrays["columns"], arrays["starts"]), shape=shape)
+        self._find_starts()
