@@ -1,14 +1,8 @@
 """Derivations drawn from a forest. Their features are summed only when someone asks."""
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libcpp.algorithm cimport sort
-from libcpp.utility cimport pair
 
-from smtfb._ext.decimals cimport format_number
-from smtfb._ext.forest cimport Edge
-from smtfb._ext.hashing cimport map_clear, map_setdefault
 from smtfb._ext.rules cimport Rule, source_of, target_of
-from smtfb._ext.sparse_features cimport spell_sparse_features
-from smtfb._ext.vocabulary cimport Spelling
+from smtfb._ext.vocabulary cimport Spelling, Vocabulary
 
 
 cdef class Derivations:
@@ -76,85 +70,30 @@ cdef class Derivations:
             for i in range(begin, self.yield_starts[index + 1]) if self.yields[i].origin >= 0
         }
 
-    cdef int sum_features(self, size_t index, FeatureSums* sums) except -1 nogil:
-        cdef size_t step
-        for step in range(self.step_starts[index], self.step_starts[index + 1]):
-            add_edge_features(sums, self.forest, self.steps[step].edge, 1)
-        return 0
-
-    cdef int learn_names(self, size_t begin, size_t end, Vocabulary names) except -1 nogil:
-        cdef IndexMap seen
-        cdef size_t step
-        cdef int32_t rule
-        if self.forest.templates:
-            for step in range(self.step_starts[begin], self.step_starts[end]):
-                rule = self.forest.edges[self.steps[step].edge].rule
-                if <size_t>map_setdefault(&seen, rule, step) == step:
-                    learn_rule_names(self.forest, rule, names)
-        return 0
+    cdef FeatureRows rows(self, const size_t* bounds, size_t count):
+        """Row i sums steps bounds[i]..bounds[i + 1]."""
+        cdef FeatureRows rows = FeatureRows(self.forest)
+        cdef size_t row, step
+        with nogil:
+            for step in range(bounds[0], bounds[count]):
+                rows.admit(self.steps[step].edge)
+            for row in range(count):
+                for step in range(bounds[row], bounds[row + 1]):
+                    rows.add(self.steps[step].edge, 1)
+                rows.close()
+        return rows
 
     def features(self, Py_ssize_t index):
         """A derivation's features that are not 0, by name."""
-        cdef FeatureSums sums
-        cdef Vocabulary names = Vocabulary(self.forest.vocabulary)
-        self.sum_features(self.checked(index), &sums)
-        self.learn_names(index, index + 1, names)
-        return name_sums(&sums, names)
+        return self.rows(&self.step_starts[self.checked(index)], 1).first()
 
     def feature_rows(self):
         """All features as a CSR matrix: float64 values, int32 columns and int32 row starts as bytes, and the names."""
-        cdef FeatureSums sums
-        cdef IndexMap numbers
-        cdef vector[uint64_t] keys
-        cdef vector[double] values
-        cdef vector[int32_t] columns, starts = [0]
-        cdef Vocabulary names = Vocabulary(self.forest.vocabulary)
-        cdef size_t index, i
-        with nogil:
-            self.learn_names(0, self.totals.size(), names)
-            for index in range(self.totals.size()):
-                clear_sums(&sums)
-                self.sum_features(index, &sums)
-                for i in range(sums.keys.size()):
-                    if sums.values[i] != 0:
-                        columns.push_back(map_setdefault(&numbers, sums.keys[i], keys.size()))
-                        keys.resize(numbers.count, sums.keys[i])
-                        values.push_back(sums.values[i])
-                starts.push_back(values.size())
-        return (
-            (<char*>values.data())[:8 * values.size()],
-            (<char*>columns.data())[:4 * columns.size()],
-            (<char*>starts.data())[:4 * starts.size()],
-            [names.word(names.find_hash(keys[i])) for i in range(keys.size())],
-        )
+        return self.rows(self.step_starts.data(), self.totals.size()).matrix()
 
     def feature_fields(self):
         """For each derivation, `Name=value ...` in order of name, to six digits."""
-        cdef FeatureSums sums
-        cdef Vocabulary names = Vocabulary(self.forest.vocabulary)
-        cdef vector[pair[string, double]] named
-        cdef Spelling name
-        cdef string text
-        cdef size_t index, i
-        with nogil:
-            self.learn_names(0, self.totals.size(), names)
-            for index in range(self.totals.size()):
-                clear_sums(&sums)
-                self.sum_features(index, &sums)
-                named.resize(sums.keys.size())
-                for i in range(sums.keys.size()):
-                    name = names.spelling(names.find_hash(sums.keys[i]))
-                    named[i].first.assign(name.text, name.size)
-                    named[i].second = sums.values[i]
-                sort(named.begin(), named.end())
-                for i in range(named.size()):
-                    if named[i].second != 0:
-                        if not text.empty() and text.back() != c"\n":
-                            text.push_back(c" ")
-                        text.append(named[i].first).push_back(c"=")
-                        format_number(named[i].second, 6, &text)
-                text.push_back(c"\n")
-        return PyUnicode_DecodeUTF8(<char*>text.data(), text.size(), NULL).split("\n")[:self.totals.size()]
+        return self.rows(self.step_starts.data(), self.totals.size()).fields()
 
     def tree(self, Py_ssize_t index):
         """`(start, end, label, source, target, features, subtrees in target order)`, with sides as in `add_rules`."""
@@ -163,13 +102,10 @@ cdef class Derivations:
 
     cdef tuple subtree(self, size_t* step):
         cdef Step here = self.steps[step[0]]
-        cdef int32_t number = self.forest.edges[here.edge].rule
-        cdef const Rule* rule = &self.forest.rules.rules[number]
-        cdef Vocabulary names = Vocabulary(self.forest.vocabulary)
-        cdef FeatureSums sums
+        cdef const Rule* rule = &self.forest.rules.rules[self.forest.edges[here.edge].rule]
+        cdef Vocabulary names = self.forest.vocabulary
+        cdef size_t[2] bounds = [step[0], step[0] + 1]
         cdef int32_t symbol
-        add_edge_features(&sums, self.forest, here.edge, 1)
-        learn_rule_names(self.forest, number, names)
         step[0] += 1
         return (
             self.forest.nodes[here.node].start,
@@ -183,51 +119,6 @@ cdef class Derivations:
                 names.word(symbol) if symbol >= 0 else -1 - symbol
                 for symbol in target_of(&self.forest.rules, rule)[:rule.target_size]
             ],
-            name_sums(&sums, names),
+            self.rows(bounds, 1).first(),
             [self.subtree(step) for _ in range(rule.arity)],
         )
-
-
-cdef inline void clear_sums(FeatureSums* sums) noexcept nogil:
-    map_clear(&sums.columns)
-    sums.keys.clear()
-    sums.values.clear()
-
-
-cdef int add_features(FeatureSums* sums, const Feature* features, size_t count, double times) except -1 nogil:
-    cdef size_t i, column
-    cdef uint64_t key
-    for i in range(count):
-        key = features[i].key
-        column = map_setdefault(&sums.columns, key, sums.keys.size())
-        if column == sums.keys.size():
-            sums.keys.push_back(key)
-            sums.values.push_back(0)
-        sums.values[column] += times * features[i].value
-    return 0
-
-
-cdef int add_edge_features(FeatureSums* sums, Forest forest, int32_t edge, double times) except -1 nogil:
-    cdef const Edge* found = &forest.edges[edge]
-    cdef const Rule* rule = &forest.rules.rules[found.rule]
-    add_features(sums, forest.rules.features.data() + rule.features, rule.feature_count, times)
-    return add_features(sums, forest.rows.data() + found.row_begin, found.row_end - found.row_begin, times)
-
-
-cdef int learn_rule_names(Forest forest, int32_t rule, Vocabulary names) except -1 nogil:
-    """A rule holds only the keys of its sparse features. Spell their names again, so that the keys find them."""
-    cdef string spelt
-    cdef size_t start = 0, end
-    spell_sparse_features(forest.templates, &forest.rules, &forest.rules.rules[rule], forest.vocabulary, &spelt)
-    while start < spelt.size():
-        end = spelt.find(c"\n", start)
-        names.intern(spelt.data() + start, end - start)
-        start = end + 1
-    return 0
-
-
-cdef dict name_sums(FeatureSums* sums, Vocabulary names):
-    return {
-        names.word(names.find_hash(sums.keys[i])): sums.values[i]
-        for i in range(sums.keys.size()) if sums.values[i] != 0
-    }

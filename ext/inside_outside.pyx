@@ -4,11 +4,11 @@ from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
-from smtfb._ext.derivations cimport Derivations, FeatureSums, Step, add_edge_features, learn_rule_names, name_sums
+from smtfb._ext.derivations cimport Derivations, Step
+from smtfb._ext.feature_rows cimport FeatureRows
 from smtfb._ext.forest cimport Forest, arity_of, over_tails, tail_of
 from smtfb._ext.hashing cimport combine
 from smtfb._ext.rules cimport Rule, target_of
-from smtfb._ext.vocabulary cimport Vocabulary
 from smtfb._ext.weights cimport Weights
 
 
@@ -45,24 +45,24 @@ cdef class Distribution:
 
     def expected_features(self):
         cdef vector[double] uses  # the expected number of times that a derivation passes through each node
-        cdef FeatureSums sums
-        cdef Vocabulary names = Vocabulary(self.forest.vocabulary)
-        cdef int32_t node, edge, tail, rule
+        cdef FeatureRows rows = FeatureRows(self.forest)
+        cdef int32_t node, edge, tail
         cdef double posterior
         if self.forest.nodes.empty():
             return {}
         with nogil:
+            for edge in range(<int32_t>self.forest.edges.size()):
+                rows.admit(edge)
             uses.resize(self.forest.nodes.size() - 1, 0)
             uses.push_back(1)
             for node in range(<int32_t>uses.size() - 1, -1, -1):
                 for edge in range(self.forest.nodes[node].edges_begin, self.forest.nodes[node].edges_end):
                     posterior = uses[node] * self.shares[edge]
-                    add_edge_features(&sums, self.forest, edge, posterior)
+                    rows.add(edge, posterior)
                     for tail in range(arity_of(self.forest, edge)):
                         uses[tail_of(self.forest, edge, tail)] += posterior
-            for rule in range(<int32_t>self.forest.rules.rules.size()):
-                learn_rule_names(self.forest, rule, names)
-        return name_sums(&sums, names)
+            rows.close()
+        return rows.first()
 
     def sample(self, size_t count, uint64_t seed):
         """Independent draws, with their unscaled scores."""

@@ -104,14 +104,15 @@ class Decoder:
         search = self._searches.take()
         search.begin(chart, weights)
         margin = self._margin * search.uncertainty
-        effort = beam, pop_limit = margin, self.pop_limit
+        # Long lists nearly always need a wider beam, so they start with one.
+        effort = beam, pop_limit = margin * max(1, math.log(k, 100) ** 1.5), self.pop_limit
         while True:
             derivations = kbest(search.run(beam, pop_limit, k > 1), weights, k, distinct)
             scores = derivations.scores
             if len(scores) < k:
                 beam = max(1.7 * beam, 1e-3) if search.narrowed else beam
                 pop_limit = 2 * pop_limit if search.capped and pop_limit < 4 * k else pop_limit
-            elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 2) > beam:
+            elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 4) > beam:
                 beam = 1.1 * needed  # The last entry's rivals may lie outside the beam.
             if effort == (effort := (beam, pop_limit)):
                 break

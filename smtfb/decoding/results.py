@@ -10,7 +10,7 @@ from smtfb.progress import log
 from smtfb.text.escapes import FIELDS
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Hypothesis:
     output: str
     score: float
