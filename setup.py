@@ -18,6 +18,7 @@ for source in Path("ext").glob("*.p[xy][xd]"):
 
 # Fused multiply-adds would make scores, and so ties, differ between processors.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off"]
+EXTRA_FLAGS = os.environ.get("SMTFB_FLAGS", "").split()  # for the compiler and the linker, after all others
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -28,7 +29,13 @@ DIRECTIVES = {
 }
 
 extensions = [
-    Extension(f"smtfb._ext.{source.stem}", [str(PACKAGE / source.name)], language="c++", extra_compile_args=FLAGS)
+    Extension(
+        f"smtfb._ext.{source.stem}",
+        [str(PACKAGE / source.name)],
+        language="c++",
+        extra_compile_args=FLAGS + EXTRA_FLAGS,
+        extra_link_args=EXTRA_FLAGS,
+    )
     for source in sorted(Path("ext").glob("*.pyx"))
 ]
 setup(

@@ -7,6 +7,7 @@ cdef enum:
     BOUNDARY = -1  # in CorpusIndex.words: between sentences, and MARGIN times at both ends
     MARGIN = 64
     UNALIGNED = 255
+    SHARED_CODES = 192
 
 
 cdef struct Token:
@@ -42,6 +43,8 @@ cdef class CorpusIndex:
     cdef const int32_t* sentence_starts
     cdef int32_t word_count
     cdef readonly int32_t sentence_count
+    cdef const uint8_t* sketch       # the code of each of `words`, so that scans compare eight at once; 0 for BOUNDARY
+    cdef const uint8_t* codes        # by word; those from SHARED_CODES up stand for more than one
 
     cdef void narrow(self, Occurrences* found, int32_t depth, int32_t word) noexcept nogil
     cdef int extend_right(

@@ -3,13 +3,16 @@
 A run of words is a range of the suffix array. A pattern with gaps is found by scanning around the occurrences of the
 same pattern without its last or its first word, whichever has fewer.
 """
-from smtfb._ext.hashing cimport prefetch
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from smtfb._ext.hashing cimport lowest_bit, prefetch
 
 cdef enum:
     AHEAD = 12  # occurrences between asking for memory and reading it
-    BLOCK = 16
 
 PADDING = MARGIN
+FIRST_SHARED_CODE = SHARED_CODES
 
 
 cdef const void* address(array, str kind, Py_ssize_t size) except NULL:
@@ -29,6 +32,12 @@ cdef class CorpusIndex:
         self.sentence_starts = <const int32_t*>address(arrays["sentence_starts"], "int32", 1)
         self.words = <const int32_t*>address(arrays["words"], "int32", self.sentence_starts[self.sentence_count])
         self.sources = <const Token*>address(arrays["sources"], "uint8", sizeof(Token) * len(arrays["words"]))
+        if "sketch" not in arrays:  # TEMPORARY
+            import numpy
+            from smtfb.training.index import _sketch
+            self.arrays = arrays = {**arrays, **_sketch(arrays["words"], numpy.diff(arrays["word_starts"]))}
+        self.codes = <const uint8_t*>address(arrays["codes"], "uint8", self.word_count)
+        self.sketch = <const uint8_t*>address(arrays["sketch"], "uint8", len(arrays["words"]))
         self.targets = <const Token*>address(arrays["targets"], "uint8", 0)
         self.suffixes = <const int32_t*>address(arrays["suffixes"], "int32", self.word_starts[self.word_count])
 
@@ -57,53 +66,60 @@ cdef class CorpusIndex:
     ) except -1 nogil:
         cdef int32_t word = pattern[size - 1], end
         cdef bint gap = pattern[size - 2] == GAP
+        cdef bint shared = self.codes[word] >= SHARED_CODES
         cdef size_t i, count = count_of(prefix)
-        cdef const int32_t* words
+        cdef uint64_t places, boundaries, wanted = self.codes[word] * 0x0101010101010101ULL
         cdef Match match
         for i in range(count):
             if i + AHEAD < count:
-                words = self.words + match_at(self, prefix, i + AHEAD, 0).start
-                prefetch(words)
-                prefetch(words + BLOCK)
+                prefetch(self.sketch + match_at(self, prefix, i + AHEAD, 0).start + 8)
             match = match_at(self, prefix, i, size - 1 - gap)
-            words = self.words + match.start
-            if not gap:
-                if words[match.size] == word and match.size < span:
-                    found.push_back(Match(match.start, match.second, match.third, match.size + 1))
-            elif holds(words + match.size + 1, span - match.size - 1, word):
-                for end in range(match.size + 1, span):
-                    if words[end - 1] == BOUNDARY:
-                        break
-                    if words[end] == word and match.second:
-                        found.push_back(Match(match.start, match.second, end, end + 1))
-                    elif words[end] == word:
-                        found.push_back(Match(match.start, end, 0, end + 1))
+            # Bit n stands for the word n places after the match.
+            places = find_bytes(self.sketch + match.start + match.size, span - match.size, wanted)
+            places &= ~1ULL if gap else 1ULL
+            if places:
+                boundaries = find_bytes(self.sketch + match.start + match.size, span - match.size, 0)
+                places &= (boundaries - 1) & ~boundaries
+            while places:
+                end = match.size + lowest_bit(places)
+                places &= places - 1
+                if shared and self.words[match.start + end] != word:
+                    continue
+                if not gap:
+                    found.push_back(Match(match.start, match.second, match.third, end + 1))
+                elif match.second:
+                    found.push_back(Match(match.start, match.second, end, end + 1))
+                else:
+                    found.push_back(Match(match.start, end, 0, end + 1))
         return 0
 
     cdef int extend_left(
         self, const Occurrences* suffix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
     ) except -1 nogil:
-        cdef int32_t word = pattern[0], back
+        cdef int32_t word = pattern[0], room, back
         cdef bint gap = pattern[1] == GAP
+        cdef bint shared = self.codes[word] >= SHARED_CODES
         cdef size_t i, count = count_of(suffix)
-        cdef const int32_t* words
+        cdef uint64_t places, boundaries, adjacent, wanted = self.codes[word] * 0x0101010101010101ULL
         cdef Match match
         for i in range(count):
             if i + AHEAD < count:
-                words = self.words + match_at(self, suffix, i + AHEAD, 0).start
-                prefetch(words)
-                prefetch(words - BLOCK)
+                prefetch(self.sketch + match_at(self, suffix, i + AHEAD, 0).start - 8)
             match = match_at(self, suffix, i, size - 1 - gap)
-            words = self.words + match.start
-            if not gap:
-                if (words - 1)[0] == word and match.size < span:
+            # Bit n stands for the word `room - n` places before the match.
+            room = span - match.size
+            adjacent = 1ULL << room >> 1
+            places = find_bytes(self.sketch + match.start - room, room, wanted) & (~adjacent if gap else adjacent)
+            boundaries = find_bytes(self.sketch + match.start - room, room, 0) if places else 0
+            while places:
+                back = room - lowest_bit(places)
+                places &= places - 1
+                if boundaries >> (room - back) or (shared and self.words[match.start - back] != word):
+                    continue
+                if gap:
+                    found.push_back(Match(match.start - back, back, moved(match.second, back), match.size + back))
+                else:
                     found.push_back(Match(match.start - 1, match.second + 1, moved(match.third, 1), match.size + 1))
-            elif holds(words + match.size - span, span - match.size - 1, word):
-                for back in range(2, span - match.size + 1):
-                    if words[1 - back] == BOUNDARY:
-                        break
-                    if words[-back] == word:
-                        found.push_back(Match(match.start - back, back, moved(match.second, back), match.size + back))
         return 0
 
 
@@ -111,15 +127,23 @@ cdef inline int32_t moved(int32_t run, int32_t by) noexcept nogil:
     return run + by if run else 0
 
 
-cdef inline bint holds(const int32_t* words, int32_t count, int32_t word) noexcept nogil:
-    """False only if the word is not among the next `count`. Whole blocks are compared at once, without a branch."""
-    cdef int32_t i, hits = 0
-    while count > 0:
-        for i in range(BLOCK):
-            hits |= -<int32_t>(words[i] == word) & -<int32_t>(i < count)
-        words += BLOCK
-        count -= BLOCK
-    return hits != 0
+cdef inline uint64_t find_in_eight(const uint8_t* text, uint64_t wanted) noexcept nogil:
+    cdef uint64_t differences, low = 0x7F7F7F7F7F7F7F7FULL
+    memcpy(&differences, text, 8)
+    differences ^= wanted
+    # The top bit of each byte that is 0, and then those eight bits gathered into the top byte.
+    differences = ~(((differences & low) + low) | differences | low)
+    return differences * 0x0002040810204081ULL >> 56
+
+
+cdef inline uint64_t find_bytes(const uint8_t* text, int32_t count, uint64_t wanted) noexcept nogil:
+    """A bit for each of the `count` bytes that equals those of `wanted`. It reads up to 16 bytes more."""
+    cdef uint64_t places = find_in_eight(text, wanted) | find_in_eight(text + 8, wanted) << 8
+    cdef int32_t done = 16
+    while done < count:
+        places |= find_in_eight(text + done, wanted) << done
+        done += 8
+    return places & ((1ULL << count) - 1)
 
 
 cdef int32_t first_not_below(CorpusIndex index, int32_t low, int32_t high, int32_t depth, int32_t word) noexcept nogil:

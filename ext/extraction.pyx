@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.memory cimport make_shared, shared_ptr
 from libcpp.vector cimport vector
 
-from smtfb._ext.corpus_index cimport GAP, MARGIN, CorpusIndex, Match, Occurrences, count_of, match_at
+from smtfb._ext.corpus_index cimport GAP, MARGIN, CorpusIndex, Match, Occurrences, Token, count_of, match_at
 from smtfb._ext.features cimport FeatureFunctions
 from smtfb._ext.grammar cimport Grammar
 from smtfb._ext.hashing cimport IndexMap, combine, map_clear, map_get, map_setdefault, prefetch
@@ -20,7 +20,7 @@ from smtfb._ext.rules cimport RuleGroup
 cdef enum:
     ABSENT = 0      # the number of every pattern that the corpus lacks
     CHEAP_SCAN = 16  # occurrences; finding a pattern absent among so few costs less than remembering it
-    AHEAD = 4
+    AHEAD = 8
 
 
 
@@ -181,23 +181,26 @@ cdef class Extractor:
     ) except -1 nogil:
         cdef size_t i, count = count_of(occurrences)
         cdef size_t wanted = min(count, self.sample_size) if self.sample_size else count
+        cdef const Token* first
+        cdef const Token* last
         cdef Match match
         self.sample.clear()
         for i in range(wanted):
             match = match_at(self.index, occurrences, i if wanted == count else (2 * i + 1) * count // (2 * wanted), size)
             if not self.left_out_begin <= match.start < self.left_out_end:
-                prefetch(self.index.sources + match.start)
+                prefetch(self.index.sources + match.start - 1)
+                prefetch(self.index.sources + match.start + match.size)
                 self.sample.push_back(match)
         begin_counts(&self.counts, core, size)
-        for i in range(self.sample.size()):
-            if i + AHEAD < self.sample.size():
-                self.prefetch_target(self.sample[i + AHEAD])
-            count_rules(&self.counts, self.sample[i], self.index.sources, self.index.targets)
+        for i in range(self.sample.size() + AHEAD):
+            if i < self.sample.size():
+                first = self.index.sources + self.sample[i].start
+                last = first + self.sample[i].size - 1
+                prefetch(self.index.targets + first.value + (first.low if first.high else first.position))
+                prefetch(self.index.targets + first.value + (last.high if last.high else last.position))
+            if i >= AHEAD:
+                count_rules(&self.counts, self.sample[i - AHEAD], self.index.sources, self.index.targets)
         return self.scorer.score(core, &self.counts, pattern)
-
-    cdef inline void prefetch_target(self, Match match) noexcept nogil:
-        prefetch(self.index.sources + match.start + match.size)
-        prefetch(self.index.targets + self.index.sources[match.start].value + self.index.sources[match.start].low)
 
 
 cdef inline uint64_t key_of(const int32_t* core, int32_t size) noexcept nogil:

@@ -6,14 +6,10 @@ from libcpp.utility cimport pair
 
 from smtfb._ext.decimals cimport format_number
 from smtfb._ext.forest cimport Edge
-from smtfb._ext.hashing cimport map_get, map_setdefault
+from smtfb._ext.hashing cimport lowest_bit, map_get, map_setdefault
 from smtfb._ext.rules cimport Rule
 from smtfb._ext.sparse_features cimport spell_sparse_features
 from smtfb._ext.vocabulary cimport Spelling
-
-
-cdef extern from *:
-    int lowest_bit "__builtin_ctzll"(uint64_t bits) noexcept nogil
 
 
 cdef class FeatureRows:

@@ -1,4 +1,4 @@
-"""Grammars in cdec's text form: `[X] ||| das [X,1] ||| the [X,1] ||| Name=0.5 ... ||| alignment`."""
+"""Reads grammars in cdec's text form: `[X] ||| das [X,1] ||| the [X,1] ||| Name=0.5 ... ||| alignment`."""
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memchr, memcmp
 from libcpp.string cimport string, to_string
@@ -6,10 +6,8 @@ from libcpp.vector cimport vector
 
 from smtfb._ext.grammar cimport Grammar
 from smtfb._ext.hashing cimport hash_text
-from smtfb._ext.decimals cimport format_number, read_number
-from smtfb._ext.rules cimport (
-    MAX_ARITY, MAX_RULE_FEATURES, MAX_SYMBOLS, Rule, RuleGroup, RuleTable, add_feature, begin_rule, source_of, target_of
-)
+from smtfb._ext.decimals cimport read_number
+from smtfb._ext.rules cimport MAX_ARITY, MAX_RULE_FEATURES, MAX_SYMBOLS, RuleTable, add_feature, begin_rule
 from smtfb._ext.vocabulary cimport Spelling, Vocabulary
 from smtfb._ext.weights cimport Feature
 
@@ -168,70 +166,4 @@ cdef int32_t split_non_terminal(Spelling token, Spelling* label) noexcept nogil:
         label[0] = Spelling(token.text + 1, max(start, <size_t>2) - 2)
         return index
     label[0] = Spelling(token.text + 1, token.size - 2)
-    return 0
-
-
-def format_grammar(Grammar grammar, size_t feature_count):
-    """The grammar as text, with the first `feature_count` features of each rule: those that the decoder cannot add."""
-    cdef string text
-    cdef RuleGroup* group
-    cdef size_t i
-    cdef int32_t rule
-    with nogil:
-        for i in range(grammar.groups.size()):
-            group = &grammar.groups[i]
-            for rule in range(group.begin, group.end):
-                format_rule(group.table, &group.table.rules[rule], grammar.vocabulary, feature_count, &text)
-    return <bytes>text
-
-
-cdef int format_rule(
-    RuleTable* table, const Rule* rule, Vocabulary vocabulary, size_t feature_count, string* text
-) except -1 nogil:
-    cdef int32_t labels[MAX_ARITY]
-    cdef int32_t symbol, arity = 0
-    cdef size_t i
-    cdef Feature feature
-    text.push_back(c"[")
-    append_spelling(vocabulary.spelling(rule.label), text)
-    text.append(b"] |||")
-    for i in range(rule.source_size):
-        symbol = source_of(table, rule)[i]
-        if symbol < 0:
-            labels[arity] = -1 - symbol
-            arity += 1
-        format_symbol(symbol if symbol >= 0 else -arity, labels, vocabulary, text)
-    text.append(b" |||")
-    for i in range(rule.target_size):
-        format_symbol(target_of(table, rule)[i], labels, vocabulary, text)
-    text.append(b" |||")
-    for i in range(min(feature_count, <size_t>rule.feature_count)):
-        feature = table.features[rule.features + i]
-        text.push_back(c" ")
-        append_spelling(vocabulary.spelling(vocabulary.find_hash(feature.key)), text)
-        text.push_back(c"=")
-        format_number(feature.value, 7, text)
-    text.push_back(c"\n")
-    return 0
-
-
-cdef inline int append_spelling(Spelling word, string* text) except -1 nogil:
-    text.append(word.text, word.size)
-    return 0
-
-
-cdef int format_symbol(int32_t symbol, const int32_t* labels, Vocabulary vocabulary, string* text) except -1 nogil:
-    cdef Spelling word = vocabulary.spelling(symbol if symbol >= 0 else labels[-1 - symbol])
-    text.push_back(c" ")
-    if symbol < 0:
-        text.push_back(c"[")
-        append_spelling(word, text)
-        text.push_back(c",")
-        text.append(to_string(-symbol))
-        text.push_back(c"]")
-    elif word.text[word.size - 1] == c"]" or word.text[word.size - 1] == c"|":
-        with gil:
-            text.append(<string>GRAMMAR.escape(vocabulary.word(symbol)).encode())
-    else:
-        append_spelling(word, text)
     return 0

@@ -4,7 +4,9 @@ from libcpp.vector cimport vector
 
 
 cdef extern from *:
+    # Call it where the loop is: GCC drops a call to a function that does nothing but prefetch.
     void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+    int lowest_bit "__builtin_ctzll"(uint64_t bits) noexcept nogil
 
 
 cdef inline uint64_t mix(uint64_t value) noexcept nogil:

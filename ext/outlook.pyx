@@ -7,7 +7,7 @@ from libcpp.algorithm cimport nth_element, sort
 
 from smtfb._ext.chart cimport Bundle
 from smtfb._ext.hashing cimport prefetch
-from smtfb._ext.rules cimport Rule, RuleGroup
+from smtfb._ext.rules cimport Rule, RuleGroup, first_rule
 from smtfb._ext.weights cimport Feature, dot, weight_of
 
 cdef enum:
@@ -31,19 +31,6 @@ cdef inline double recalled_dot(Recent* recent, Weights weights, const Feature* 
     return total + dot(weights, features + first, count - first)
 
 
-cdef inline void prefetch_rules(Chart chart, size_t number) noexcept nogil:
-    """Groups lie all over memory, and reaching a group's features takes three dependent loads."""
-    cdef RuleGroup* groups = chart.groups.data() + number
-    cdef const char* features
-    cdef int line
-    if number + 6 < chart.groups.size():
-        prefetch(groups[6].table)
-        prefetch(&groups[4].table.rules[groups[4].begin])
-        features = <const char*>(groups[2].table.features.data() + groups[2].table.rules[groups[2].begin].features)
-        for line in range(6):
-            prefetch(features + 64 * line)
-
-
 cdef class Outlook:
     cdef int rank_rules(self, Chart chart, Weights weights) except -1 nogil:
         cdef size_t number, total = 0
@@ -62,7 +49,13 @@ cdef class Outlook:
         if self.ranked.size() < total:
             self.ranked.resize(total)
         for number in range(chart.groups.size()):
-            prefetch_rules(chart, number)
+            # Groups lie all over memory, and reaching a group's features takes three dependent loads.
+            if number + 6 < chart.groups.size():
+                prefetch(chart.groups[number + 6].table)
+                prefetch(first_rule(&chart.groups[number + 4]))
+                group = chart.groups[number + 2]
+                for i in range(6):
+                    prefetch(<const char*>(group.table.features.data() + first_rule(&group).features) + 64 * i)
             group = chart.groups[number]
             ranked = &self.ranked[self.rankings[number].begin]
             best = 0

@@ -4,6 +4,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 PADDING: int
+FIRST_SHARED_CODE: int
 
 class CorpusIndex:
     arrays: Mapping[str, NDArray[Any]]

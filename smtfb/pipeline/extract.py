@@ -8,12 +8,12 @@ from typing import cast
 from xopen import xopen
 
 from smtfb._ext.features import FeatureFunctions
-from smtfb._ext.grammar_text import format_grammar
+from smtfb._ext.grammar_writer import GrammarWriter
 from smtfb._ext.lattice import Lattice
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.cdec_input import write_segment
 from smtfb.decoding.results import Result, Tally
-from smtfb.parallel import ordered_map
+from smtfb.parallel import Spares, ordered_map
 from smtfb.pipeline.inputs import paths_among
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import track
@@ -47,7 +47,7 @@ def extract(
     vocabulary = translator.decoder.vocabulary
     functions = FeatureFunctions(vocabulary, {}, [])
     sources = translator.rule_sources(functions, _settings(translator, loose, sample_size))
-    tally, segments = Tally(lines.name), []
+    tally, segments, writers = Tally(lines.name), [], Spares(GrammarWriter)
     with whole_output(output, force=force, inputs=paths_among(translator, text)) as work:
         work.result.mkdir()
 
@@ -58,11 +58,13 @@ def extract(
             except RefusedError as error:
                 words, result = [], Result(refusal=str(error))
             name = f"grammar.{number}.gz" if compress else f"grammar.{number}"
+            writer = writers.take()
             with xopen(work.result / name, "wb", compresslevel=1, threads=0) as stream:
                 for rules in sources:
                     leave_out = rules.pair_of(words, number) if leave_one_out else None
                     grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
-                    stream.write(format_grammar(grammar, len(rules.features)))
+                    stream.write(writer.format(grammar))
+            writers.give_back(writer)
             return write_segment(words, str(Path(output).absolute() / name), number), result
 
         for segment, result in track(ordered_map(write_grammar, range(len(lines)), jobs), "extracting", len(lines)):

@@ -1,10 +1,9 @@
 """The one line reader. Only LF ends a line, and a token is what `str.split()` returns."""
 
 import io
-import lzma
 import os
+import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,9 @@ from smtfb.errors import InputError, excerpt
 StrPath: TypeAlias = str | os.PathLike[str]
 Text: TypeAlias = StrPath | Iterable[str]
 """What the API takes as text: the path of a UTF-8 file, a `TextFile`, or the lines themselves."""
+
+# xopen picks among several libraries, whose errors have no common base.
+_DECOMPRESSORS = re.compile("zlib|igzip|isal|lzma|zstd")
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class TextFile:
             else:
                 with xopen(self.path, "rb", threads=0) as stream:
                     yield stream
-        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        except Exception as error:
+            if not isinstance(error, OSError | EOFError) and not _DECOMPRESSORS.search(type(error).__module__):
+                raise
             reason = getattr(error, "strerror", None) or f"the file is damaged or cut off ({error})"
             raise InputError(f"cannot read {self.name}: {reason}") from None
 

@@ -31,7 +31,9 @@ class Manifest:
     """The settings and input digests of each run that changed its weights."""
 
     def save(self, folder: Path) -> None:
-        content = {"format": FORMAT, "version": VERSION, **asdict(self)}
+        """Call it last, when the folder's weights are written."""
+        lines = (folder / WEIGHTS).read_bytes().count(b"\n")
+        content = {"format": FORMAT, "version": VERSION, **asdict(self), "weight_lines": lines}
         (folder / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
     @classmethod
@@ -45,6 +47,11 @@ class Manifest:
                 raise InputError(f"{folder} is not a model; `smtfb train` makes one")
             if content["version"] > VERSION:
                 raise InputError(f"{folder} has the newer model format {content['version']}; upgrade smtfb")
+            # Users may edit the weights, so they have no checksum. A copy that broke off ends early and inside a line.
+            file = folder / WEIGHTS
+            weights = file.read_bytes()
+            if weights.count(b"\n") + 1 < content.get("weight_lines", 0) and not weights.endswith(b"\n"):
+                raise ValueError("it ends inside a line")
             return cls(content["kind"], dict(content["settings"]), dict(content["inputs"]), list(content["tuning"]))
         except InputError:
             raise

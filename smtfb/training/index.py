@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smtfb._ext.corpus_index import PADDING
+from smtfb._ext.corpus_index import FIRST_SHARED_CODE, PADDING
 from smtfb._ext.lexicon import Lexicon
 from smtfb.errors import InputError
 from smtfb.storage.arrays import Arrays
@@ -45,6 +45,7 @@ def build_index(source: Corpus, target: Corpus, alignment: Alignment) -> Arrays:
     counts = np.bincount(source.words, minlength=len(source.vocabulary))
     return {
         "words": words,
+        **_sketch(words, counts),
         "sources": padded.view(np.uint8),
         "targets": targets.view(np.uint8),
         "suffixes": _suffixes(words)[len(words) - len(source.words) :],
@@ -75,6 +76,13 @@ def _tokens(corpus: Corpus, linked: NDArray[np.int32], partners: NDArray[np.uint
     tokens["position"] = np.arange(len(tokens), dtype=np.int32) - starts
     tokens["length"] = np.repeat(corpus.lengths.astype(np.uint8), corpus.lengths)
     return tokens
+
+
+def _sketch(words: NDArray[np.int32], counts: NDArray[np.int64]) -> Arrays:
+    """The most frequent words get a code each, so that the longest scans never look at the words themselves."""
+    ranks = np.argsort(np.argsort(-counts, kind="stable")) + 1
+    codes = np.where(ranks < FIRST_SHARED_CODE, ranks, FIRST_SHARED_CODE + ranks % (256 - FIRST_SHARED_CODE))
+    return {"codes": codes.astype(np.uint8), "sketch": np.append(codes, 0).astype(np.uint8)[words]}
 
 
 def _suffixes(words: NDArray[np.int32]) -> NDArray[np.int32]:

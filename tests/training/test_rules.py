@@ -9,9 +9,8 @@ from itertools import combinations, islice, product
 import pytest
 
 from smtfb._ext.features import FeatureFunctions
-from smtfb._ext.grammar_text import format_grammar
+from smtfb._ext.grammar_writer import GrammarWriter
 from smtfb._ext.lattice import Lattice
-from smtfb._ext.rule_scoring import FEATURES
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.decoder import Arc
 from smtfb.text.corpus import Corpus
@@ -34,7 +33,7 @@ class Extractor:
 
     def __call__(self, positions, leave_out=None):
         grammar = self.rules.grammar(Lattice(Vocabulary(self.vocabulary), positions), leave_out)
-        return read_rules(format_grammar(grammar, len(FEATURES)).decode().splitlines())
+        return read_rules(GrammarWriter().format(grammar).decode().splitlines())
 
 
 def read_rules(lines):

@@ -1,0 +1,50 @@
+import errno
+
+import pytest
+
+from smtfb.errors import InputError
+from smtfb.storage.outputs import whole_output
+
+
+def interrupted(output, key):
+    with pytest.raises(OSError, match="No space"), whole_output(output, key=key) as work:
+        (work.checkpoints / "step").write_text("kept")
+        work.result.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_full_disk_leaves_no_result_and_the_run_resumes(tmp_path):
+    interrupted(tmp_path / "out", {"seed": 1})
+    assert not (tmp_path / "out").exists()
+    with whole_output(tmp_path / "out", key={"seed": 1}) as work:
+        assert not work.result.exists()
+        work.result.write_text((work.checkpoints / "step").read_text())
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out", "kept")]
+
+
+def test_another_runs_checkpoints_stay_unless_forced(tmp_path):
+    interrupted(tmp_path / "out", {"seed": 1, "epochs": 2})
+    with (
+        pytest.raises(InputError, match=r"differs in: seed\."),
+        whole_output(tmp_path / "out", key={"seed": 2, "epochs": 2}),
+    ):
+        pass
+    assert (tmp_path / "out.partial/checkpoints/step").exists()
+    with whole_output(tmp_path / "out", key={"seed": 2}, force=True) as work:
+        assert not list(work.checkpoints.iterdir())
+        work.result.touch()
+
+
+def test_a_strangers_partial_folder_is_left_alone(tmp_path):
+    (tmp_path / "out.partial").mkdir()
+    (tmp_path / "out.partial/notes").write_text("mine")
+    with pytest.raises(InputError, match="in the way"), whole_output(tmp_path / "out", force=True):
+        pass
+    assert (tmp_path / "out.partial/notes").read_text() == "mine"
+
+
+def test_a_failed_run_keeps_what_force_would_have_replaced(tmp_path):
+    (tmp_path / "out").write_text("old")
+    with pytest.raises(KeyboardInterrupt), whole_output(tmp_path / "out", force=True, is_ours=lambda _: True):
+        raise KeyboardInterrupt
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out", "old")]

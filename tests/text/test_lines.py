@@ -1,0 +1,51 @@
+import gzip
+import lzma
+
+import pytest
+
+from smtfb.errors import InputError
+from smtfb.text.escapes import ARPA, FIELDS, GRAMMAR
+from smtfb.text.lines import TextFile
+
+LINES = ["größer", "", "a\rb\u2028c\x85d\x0ce\x0bf"]
+TEXT = "\n".join(LINES)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain", f"{TEXT}\n".encode()),
+        ("unended", TEXT.encode()),
+        ("windows", f"{TEXT}\n".replace("\n", "\r\n").encode("utf-8-sig")),
+        ("text.gz", gzip.compress(TEXT.encode())),
+        ("text.xz", lzma.compress(TEXT.encode())),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_only_line_feeds_end_lines(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert list(TextFile(tmp_path / name)) == LINES
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("latin-1", 2), ("utf-16", 1), ("utf-16-le", 1)])
+def test_another_encoding_is_never_guessed(tmp_path, encoding, line):
+    (tmp_path / "text").write_bytes("a\nö\n".encode(encoding))
+    with pytest.raises(InputError, match=f"text, line {line}: .*--encoding"):
+        list(TextFile(tmp_path / "text"))
+    assert list(TextFile(tmp_path / "text", encoding)) == ["a", "ö"]
+
+
+@pytest.mark.parametrize(("name", "compress"), [("text.gz", gzip.compress), ("text.xz", lzma.compress)])
+def test_a_cut_off_or_damaged_archive(tmp_path, name, compress):
+    whole = compress("".join(f"{i}\n" for i in range(999)).encode())
+    for content in whole[:-9], whole[:40] + bytes(40) + whole[80:]:
+        (tmp_path / name).write_bytes(content)
+        with pytest.raises(InputError, match=name):
+            list(TextFile(tmp_path / name))
+
+
+@pytest.mark.parametrize("escapes", [ARPA, FIELDS, GRAMMAR])
+def test_escapes_can_be_undone(escapes):
+    words = [slashes + word for slashes in ("", "\\", "\\\\") for word in ("<s>", "|||", "[X]", "((('a", "word")]
+    assert [escapes.unescape(escapes.escape(word)) for word in words] == words
+    assert escapes.escape("\\word") == "\\word"
