@@ -176,7 +176,9 @@ cdef class ChartParser:
         prefix = map_get(&grammar.children, pair_key(prefix, symbol))
         return self.walk(grammar, number, prefix, position, arity) if prefix >= 0 else 0
 
-    cdef int walk(self, Grammar grammar, int32_t number, int32_t prefix, int32_t position, int32_t arity) except -1 nogil:
+    cdef int walk(
+        self, Grammar grammar, int32_t number, int32_t prefix, int32_t position, int32_t arity
+    ) except -1 nogil:
         """The source side `prefix` matches up to `position`, over the first `arity` of `tails`."""
         cdef Prefix node = grammar.prefixes[prefix]
         self.steps += 1
@@ -194,7 +196,7 @@ cdef class ChartParser:
     cdef inline int read_word(
         self, Grammar grammar, int32_t number, int32_t prefix, int32_t position, int32_t arity
     ) except -1 nogil:
-        cdef int32_t i, feature
+        cdef int32_t i, feature, _
         cdef const Arc* arc
         for i in range(self.lattice.first_arc[position], self.lattice.first_arc[position + 1]):
             arc = &self.lattice.arcs[i]
@@ -202,7 +204,7 @@ cdef class ChartParser:
                 for feature in range(arc.features_begin, arc.features_end):
                     self.path.push_back(self.lattice.features[feature])
                 self.follow(grammar, number, prefix, arc.word, arc.end, arity)
-                for feature in range(arc.features_begin, arc.features_end):
+                for _ in range(arc.features_begin, arc.features_end):
                     self.path.pop_back()
         return 0
 

@@ -36,8 +36,8 @@ cdef int format_number(double value, int precision, string* text) except -1 nogi
     """Append what `%.*g` would print, for a precision up to 9."""
     cdef char digits[32]
     cdef double size = fabs(value), lowest = 1
-    cdef int start = 32, decimals = 0, i
-    for i in range(precision - 1):
+    cdef int start = 32, decimals = 0, _
+    for _ in range(precision - 1):
         lowest *= 10
     if size == 0:
         text.push_back(c"0")

@@ -23,7 +23,6 @@ cdef enum:
     AHEAD = 8
 
 
-
 @cython.final
 cdef class Extractor:
     """One for each thread; they share the index, the lexicon and the cache."""
@@ -179,14 +178,15 @@ cdef class Extractor:
     cdef int extract_rules(
         self, const int32_t* core, int32_t size, const Occurrences* occurrences, Pattern* pattern
     ) except -1 nogil:
-        cdef size_t i, count = count_of(occurrences)
+        cdef size_t i, place, count = count_of(occurrences)
         cdef size_t wanted = min(count, self.sample_size) if self.sample_size else count
         cdef const Token* first
         cdef const Token* last
         cdef Match match
         self.sample.clear()
         for i in range(wanted):
-            match = match_at(self.index, occurrences, i if wanted == count else (2 * i + 1) * count // (2 * wanted), size)
+            place = i if wanted == count else (2 * i + 1) * count // (2 * wanted)
+            match = match_at(self.index, occurrences, place, size)
             if not self.left_out_begin <= match.start < self.left_out_end:
                 prefetch(self.index.sources + match.start - 1)
                 prefetch(self.index.sources + match.start + match.size)

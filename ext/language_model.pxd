@@ -39,6 +39,12 @@ cdef class LanguageModel:
     cdef int begin_search(self, vector[Joint]* memo) except -1 nogil
 
 
+cdef inline float bonus(size_t length) noexcept nogil:
+    """Added to the score of a fragment's first words until those before them are known. In a good translation these
+    make them likelier than a low order says; without it, pruning favours long rules over sequences of short ones."""
+    return 0.6 if length == 1 else 0.2 if length == 2 else 0
+
+
 cdef inline int join(LanguageModel model, Joint* memo, State* first, State second, float* score) except -1 nogil:
     """Append `second` to `first`, adding the correction to `score`. `memo` is the thread's own."""
     if first.left == 0:

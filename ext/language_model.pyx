@@ -96,6 +96,7 @@ cdef class ScorerModel(LanguageModel):
         context = self.spell(state.right)
         if not state.left & CLOSED:
             left = context + words
+            total += sum([bonus(length + 1) for length in range(len(context), min(len(left), self.reach))])
             state.left = numbering.number(left[:self.reach]) | (CLOSED if len(left) >= self.reach else 0)
         for word in words:
             total += self.log_prob(context, word)

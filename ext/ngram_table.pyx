@@ -8,7 +8,7 @@ import numpy as np
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from smtfb._ext.hashing cimport hash_text, pair_key
-from smtfb._ext.language_model cimport CLOSED, SENTENCE_START, UNKNOWN_WORD, Joint, LanguageModel, State
+from smtfb._ext.language_model cimport CLOSED, SENTENCE_START, UNKNOWN_WORD, Joint, LanguageModel, State, bonus
 from smtfb._ext.vocabulary cimport Spelling, Vocabulary
 
 cdef enum:
@@ -37,10 +37,7 @@ cdef inline uint32_t length_of(const Entry* entry) noexcept nogil:
 
 
 cdef inline float estimate_of(const Entry* entry) noexcept nogil:
-    """Stands in for the n-gram's score while the words before it are unknown. In a good translation they make it
-    likelier than its low order says; without the bonus, pruning favours long rules over sequences of short ones."""
-    cdef uint32_t length = length_of(entry)
-    return entry.log_prob + <float>(0.6 if length == 1 else 0.2 if length == 2 else 0)
+    return entry.log_prob + bonus(length_of(entry))
 
 
 cdef class NGramTable(LanguageModel):

@@ -35,6 +35,10 @@ cdef inline bint aligned(const Token* tokens, int32_t position) noexcept nogil:
     return tokens[position].high != 0
 
 
+cdef inline bint edges_allowed(RuleCounts* counts, Span source) noexcept nogil:
+    return counts.limits.looseness or (aligned(counts.source, source.low) and aligned(counts.source, source.high - 1))
+
+
 cdef inline Span project(const Token* tokens, int32_t low, int32_t high, Span reach) noexcept nogil:
     """Widen `reach` to all that the links of tokens low..high touch."""
     cdef int32_t i
@@ -46,7 +50,7 @@ cdef inline Span project(const Token* tokens, int32_t low, int32_t high, Span re
 
 cdef inline bint add_gap(RuleCounts* counts, Shape* shape, int32_t low, int32_t high, bint leading) noexcept nogil:
     """Make source words low..high the shape's first or last gap, if they are a phrase of their own."""
-    if not counts.limits.looseness and not (aligned(counts.source, low) and aligned(counts.source, high - 1)):
+    if not edges_allowed(counts, Span(low, high)):
         return False
     cdef Span gap = project(counts.source, low, high, Span(UNALIGNED, 0))
     cdef Span back = project(counts.target, gap.low, gap.high, Span(low, high))
@@ -98,9 +102,7 @@ cdef int count_rules(RuleCounts* counts, Match match, const Token* sources, cons
         wider = project(counts.source, shape.source.low, shape.source.high, words)
         if sides_beyond(wider, words) or not add_edge_gaps(counts, &shape, core):
             return 0
-    if counts.limits.looseness or (
-        aligned(counts.source, shape.source.low) and aligned(counts.source, shape.source.high - 1)
-    ):
+    if edges_allowed(counts, shape.source):
         count_shape(counts, &shape)
     for sides in range(1, <int32_t>VARIANTS):
         if not sides & shape.variant and fits(counts, sides | shape.variant):
@@ -124,9 +126,7 @@ cdef int count_with_edge_gaps(RuleCounts* counts, Shape shape, int32_t sides) ex
             source.low -= 1
         while sides & TRAILING and source.high <= length and not aligned(counts.source, source.high - 1):
             source.high += 1
-    if source.low < 0 or source.high > length:
-        return 0
-    if not counts.limits.looseness and not (aligned(counts.source, source.low) and aligned(counts.source, source.high - 1)):
+    if source.low < 0 or source.high > length or not edges_allowed(counts, source):
         return 0
     while sides_beyond(source, shape.source):
         if source.high - source.low > counts.limits.span or sides_beyond(source, inner) & ~sides:

@@ -5,13 +5,13 @@ inside it keeps only as much of the beam as it has not already used. The pop lim
 """
 cimport cython
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
 from smtfb._ext.chart cimport Bundle, Cell, Chart
 from smtfb._ext.features cimport FeatureFunctions
 from smtfb._ext.forest cimport Edge, Forest, Node
-from smtfb._ext.hashing cimport IndexMap, combine, map_clear, map_setdefault, pair_key
+from smtfb._ext.hashing cimport IndexMap, map_clear, map_setdefault, pair_key
 from smtfb._ext.heap cimport heap_key, heap_pop, heap_push
 from smtfb._ext.language_model cimport Joint, LanguageModel, State, join
 from smtfb._ext.outlook cimport Outlook, Ranked, nth_rule
@@ -23,7 +23,7 @@ cdef enum:
     MAX_CANDIDATES = 20000000
 
 # These were chosen for model score against time on development sets, and are not sensitive.
-cdef double OPTIMISM = 0.25    # in log10: what the language models are expected to add to a candidate not yet shown to them
+cdef double OPTIMISM = 0.25    # in log10: what the language models are expected to add to a candidate
 cdef double TRUST = 0.5        # how much of a candidate's own luck with them its successors are expected to share
 cdef double INNER_SHARE = 0.6  # of the pop limit, for cells that are not initial: they are many, and lack their context
 
@@ -274,7 +274,7 @@ cdef class Search:
         return 0
 
     cdef int keep_hypotheses(self, Beam* beam, size_t limit) except -1 nogil:
-        cdef size_t i, model, number
+        cdef size_t i, _, model, number
         beam.floor = self.best - self.room
         self.order.clear()
         for i in range(self.fresh.size()):
@@ -283,7 +283,7 @@ cdef class Search:
             else:
                 self.narrowed = True
         beam.begin, beam.size = self.hypotheses.size(), min(limit, self.order.size())
-        for i in range(<size_t>beam.size):
+        for _ in range(<size_t>beam.size):
             number = heap_pop(&self.order)
             self.hypotheses.push_back(self.fresh[number])
             for model in range(self.models.size()):

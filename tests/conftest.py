@@ -31,10 +31,29 @@ def run():
 
     def run(*args, stdin="", code=0, cwd=None):
         given = stdin.encode() if isinstance(stdin, str) else stdin
-        done = subprocess.run([sys.executable, "-m", "smtfb", *map(str, args)], input=given, capture_output=True, cwd=cwd)
+        done = subprocess.run(
+            [sys.executable, "-m", "smtfb", *map(str, args)], input=given, capture_output=True, cwd=cwd
+        )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo_files(tmp_path_factory):
+    """The demo's synthetic data, with an untuned `translator`, a `parser` and `facts.db`. Tests only read it."""
+    import smtfb
+    from smtfb.pipeline.demo_data import write_demo_data
+
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo_data(folder)
+    smtfb.train(folder / "general.de", folder / "general.en", folder / "translator", tokenized=True)
+    pairs = {"questions": folder / "train.en", "parses": folder / "train.funql", "names": folder / "names.tsv"}
+    smtfb.train_parser(language="geoquery", **pairs, output=folder / "parser")
+    smtfb.import_database(folder / "facts.pl", folder / "facts.db")
+    for end in ("de", "en", "funql", "answers"):
+        (folder / f"few.{end}").write_bytes(b"".join((folder / f"train.{end}").read_bytes().splitlines(True)[:40]))
+    return folder

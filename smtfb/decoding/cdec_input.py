@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from smtfb._ext.weights import LARGEST
 from smtfb.decoding.decoder import Arc, Positions
@@ -67,7 +67,7 @@ def _read_lattice(text: str) -> Positions:
     return _without_empty_words(positions)
 
 
-def _read_arc(word: str, *values: object) -> Arc:
+def _read_arc(word: str, *values: Any) -> Arc:
     *costs, distance = values
     given = costs[0] if len(costs) == 1 else None
     named = given if isinstance(given, dict) else {f"LatticeCost_{i}": cost for i, cost in enumerate(costs)}

@@ -75,7 +75,7 @@ def _texts(given: Sequence[Text] | str | os.PathLike[str], role: str) -> list[Te
     return texts
 
 
-def _read(references: Sequence[Text], outputs: Sequence[Text]) -> tuple[list[str], list[list[str]]]:
+def _read(references: Sequence[Text], outputs: Sequence[Text]) -> tuple[list[str], Sequence[list[str]]]:
     texts = [*references, *outputs]
     if sum(isinstance(lines, TextFile) and lines.path == "-" for lines in map(lines_of, texts)) > 1:
         raise InputError("standard input can be read only once; give - for one file at most")

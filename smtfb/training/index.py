@@ -93,7 +93,7 @@ def _suffixes(words: NDArray[np.int32]) -> NDArray[np.int32]:
     width = max(1, (int(words.max() + 1).bit_length() + 7) // 8)
     text = np.ascontiguousarray((words + 1).astype(">u4").view(np.uint8).reshape(-1, 4)[:, 4 - width :]).reshape(-1)
     suffixes: NDArray[np.int32] = divsufsort(text)
-    return (suffixes[suffixes % width == 0] // width).astype(np.int32)
+    return np.asarray(suffixes[suffixes % width == 0] // width, np.int32)
 
 
 def _lexicon(linked: list[NDArray[np.int32]], unlinked: list[NDArray[np.int32]]) -> Lexicon:

@@ -38,7 +38,9 @@ class RuleSource:
         self._index = index = CorpusIndex(arrays)
         self._vocabulary = functions.vocabulary
         lexicon, cache = Lexicon(arrays["lexicon"]), PatternCache(cache_bytes)
-        self._extractors = Spares(lambda: Extractor(index, lexicon, cache, functions, **asdict(settings), marked=marked))
+        self._extractors = Spares(
+            lambda: Extractor(index, lexicon, cache, functions, **asdict(settings), marked=marked)
+        )
 
     def grammar(self, lattice: Lattice, leave_out: int | None = None) -> Grammar:
         """The rules for an input, counted over all training pairs but number `leave_out`."""

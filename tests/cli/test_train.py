@@ -8,9 +8,9 @@ import time
 
 import pytest
 from filelock import FileLock
-from tiny import ODD_WORDS, PAIRS, corpus_options, write
 
 import smtfb
+from tiny import ODD_WORDS, PAIRS, corpus_options, write
 
 
 def contents(folder):

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from tiny import PAIRS, corpus_options, write
 
 import smtfb
+from tiny import PAIRS, corpus_options, write
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from tiny import write
 
 from smtfb.decoding.cdec import CdecSystem
 from smtfb.decoding.cdec_config import CdecConfig
 from smtfb.decoding.cdec_input import read_segment
 from smtfb.errors import InputError
+from tiny import write
 
 GRAMMAR = [
     "[X] ||| a ||| p ||| 1 Cost=-2e-1",

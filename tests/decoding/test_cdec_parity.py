@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 import pytest
-from brute_force import same_features
 
+from brute_force import same_features
 from smtfb._ext.inside_outside import Distribution
 from smtfb.decoding.cdec import CdecSystem
 from smtfb.decoding.cdec_config import CdecConfig

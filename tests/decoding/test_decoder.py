@@ -5,8 +5,8 @@ import random
 from collections import Counter
 
 import pytest
-from brute_force import Problem, add, same_features
 
+from brute_force import Problem, add, same_features
 from smtfb._ext.features import FeatureFunctions
 from smtfb._ext.forest_bytes import forest_from_bytes, forest_to_bytes
 from smtfb._ext.grammar import Grammar

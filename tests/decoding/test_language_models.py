@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -27,7 +28,7 @@ def scores_by_bracketing(model, words, chance):
     functions = FeatureFunctions(vocabulary, {"LM": model}, [])
     cuts = sorted({0, len(words), *chance.choices(range(len(words)), k=4)})
     grammar = Grammar(functions, vocabulary)
-    grammar.add_rules([("X", [str(start)], words[start:end], {}) for start, end in zip(cuts, cuts[1:], strict=False)])
+    grammar.add_rules([("X", [str(start)], words[start:end], {}) for start, end in pairwise(cuts)])
     grammar.add_rules([("X", [("X",), ("X",)], [0, 1], {})])
     decoder = Decoder(functions, vocabulary, [grammar], goal="X", pass_through=None)
     chart = decoder.parse(decoder.lattice(list(map(str, cuts[:-1]))))
