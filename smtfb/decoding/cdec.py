@@ -18,6 +18,7 @@ from smtfb.decoding.results import Hypothesis, Result, length_refusal
 from smtfb.decoding.weights import is_sparse, read_weights, warn_of_unknown
 from smtfb.errors import InputError
 from smtfb.parallel import ordered_map
+from smtfb.progress import log
 from smtfb.text.lines import StrPath, Text, TextFile, lines_of, name_of
 
 _BLOCK_BYTES = 1 << 20
@@ -100,7 +101,10 @@ class CdecSystem:
                 raise InputError.at(name_of(text), numbered[0] + 1, str(error)) from None
             return segment.identifier or numbered[0], self._result(segment, k, distinct, max_length)
 
-        yield from ordered_map(decode_line, enumerate(lines_of(text)), jobs)
+        for line, (identifier, result) in enumerate(ordered_map(decode_line, enumerate(lines_of(text)), jobs), 1):
+            if result.words and not result.hypotheses:
+                log.warning("%s, line %d: no parse, so its output is empty", name_of(text), line)
+            yield identifier, result
         warn_of_unknown(sorted(self._unused_weights), sorted(self._feature_names), self._weights_file)
 
     def _result(self, segment: Segment, k: int, distinct: bool, max_length: int) -> Result:
