@@ -31,6 +31,7 @@ cdef cppclass Occurrences:
     int32_t low
     int32_t high
     vector[Match] listed
+    float thinning  # how many occurrences each stands for; above 1 if only a part of the corpus was searched
 
 
 cdef class CorpusIndex:
@@ -47,20 +48,16 @@ cdef class CorpusIndex:
     cdef const uint8_t* codes        # by word; those from SHARED_CODES up stand for more than one
 
     cdef void narrow(self, Occurrences* found, int32_t depth, int32_t word) noexcept nogil
+    cdef int choose(
+        self, const Occurrences* occurrences, int32_t size, size_t limit, vector[Match]* chosen
+    ) except -1 nogil
     cdef int extend_right(
-        self, const Occurrences* prefix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
+        self, const vector[Match]* around, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
     ) except -1 nogil
     cdef int extend_left(
-        self, const Occurrences* suffix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
+        self, const vector[Match]* around, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
     ) except -1 nogil
 
 
 cdef inline size_t count_of(const Occurrences* occurrences) noexcept nogil:
     return occurrences.high - occurrences.low + occurrences.listed.size()
-
-
-cdef inline Match match_at(CorpusIndex index, const Occurrences* occurrences, size_t i, int32_t size) noexcept nogil:
-    """Occurrence i of a pattern of `size` symbols."""
-    if occurrences.listed.empty():
-        return Match(index.suffixes[occurrences.low + i], 0, 0, size)
-    return occurrences.listed[i]

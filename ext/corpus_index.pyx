@@ -61,19 +61,34 @@ cdef class CorpusIndex:
             found.low = first_not_below(self, found.low, found.high, depth, word)
             found.high = first_not_below(self, found.low, found.high, depth, word + 1)
 
+    cdef int choose(
+        self, const Occurrences* occurrences, int32_t size, size_t limit, vector[Match]* chosen
+    ) except -1 nogil:
+        """At most `limit` occurrences of a pattern of `size` symbols, evenly spaced. A limit of 0 is none."""
+        cdef size_t i, count = count_of(occurrences)
+        chosen.resize(min(count, limit) if limit else count)
+        cdef uint64_t stride = (count << 32) // chosen.size()  # in units of 2^-32
+        if occurrences.listed.empty():
+            for i in range(chosen.size()):
+                chosen[0][i] = Match(self.suffixes[occurrences.low + ((i * stride + stride // 2) >> 32)], 0, 0, size)
+        else:
+            for i in range(chosen.size()):
+                chosen[0][i] = occurrences.listed[(i * stride + stride // 2) >> 32]
+        return 0
+
     cdef int extend_right(
-        self, const Occurrences* prefix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
+        self, const vector[Match]* around, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
     ) except -1 nogil:
         cdef int32_t word = pattern[size - 1], end
         cdef bint gap = pattern[size - 2] == GAP
         cdef bint shared = self.codes[word] >= SHARED_CODES
-        cdef size_t i, count = count_of(prefix)
+        cdef size_t i, count = around.size()
         cdef uint64_t places, boundaries, wanted = self.codes[word] * 0x0101010101010101ULL
         cdef Match match
         for i in range(count):
             if i + AHEAD < count:
-                prefetch(self.sketch + match_at(self, prefix, i + AHEAD, 0).start + 8)
-            match = match_at(self, prefix, i, size - 1 - gap)
+                prefetch(self.sketch + around[0][i + AHEAD].start + 8)
+            match = around[0][i]
             # Bit n stands for the word n places after the match.
             places = find_bytes(self.sketch + match.start + match.size, span - match.size, wanted)
             places &= ~1ULL if gap else 1ULL
@@ -94,18 +109,18 @@ cdef class CorpusIndex:
         return 0
 
     cdef int extend_left(
-        self, const Occurrences* suffix, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
+        self, const vector[Match]* around, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
     ) except -1 nogil:
         cdef int32_t word = pattern[0], room, back
         cdef bint gap = pattern[1] == GAP
         cdef bint shared = self.codes[word] >= SHARED_CODES
-        cdef size_t i, count = count_of(suffix)
+        cdef size_t i, count = around.size()
         cdef uint64_t places, boundaries, adjacent, wanted = self.codes[word] * 0x0101010101010101ULL
         cdef Match match
         for i in range(count):
             if i + AHEAD < count:
-                prefetch(self.sketch + match_at(self, suffix, i + AHEAD, 0).start - 8)
-            match = match_at(self, suffix, i, size - 1 - gap)
+                prefetch(self.sketch + around[0][i + AHEAD].start - 8)
+            match = around[0][i]
             # Bit n stands for the word `room - n` places before the match.
             room = span - match.size
             adjacent = 1ULL << room >> 1

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.memory cimport make_shared, shared_ptr
 from libcpp.vector cimport vector
 
-from smtfb._ext.corpus_index cimport GAP, MARGIN, CorpusIndex, Match, Occurrences, Token, count_of, match_at
+from smtfb._ext.corpus_index cimport GAP, MARGIN, CorpusIndex, Match, Occurrences, Token, count_of
 from smtfb._ext.features cimport FeatureFunctions
 from smtfb._ext.grammar cimport Grammar
 from smtfb._ext.hashing cimport IndexMap, combine, map_clear, map_get, map_setdefault, prefetch
@@ -21,6 +21,9 @@ cdef enum:
     ABSENT = 0      # the number of every pattern that the corpus lacks
     CHEAP_SCAN = 16  # occurrences; finding a pattern absent among so few costs less than remembering it
     AHEAD = 8
+    # A pattern with gaps is looked for around at most this many occurrences for each one to be sampled. That bounds the
+    # time whatever the corpus's size, and loses only chance meetings of very frequent words.
+    SCANS_PER_SAMPLE = 12
 
 
 @cython.final
@@ -156,6 +159,7 @@ cdef class Extractor:
         cdef const Occurrences* shorter
         self.scanned.listed.clear()
         self.scanned.low = self.scanned.high = 0
+        self.scanned.thinning = 1
         if size == 1:
             self.index.narrow(&self.scanned, 0, core[0])
             return count_of(&self.scanned) > 0
@@ -163,12 +167,21 @@ cdef class Extractor:
         if shorter.listed.empty() and core[size - 2] != GAP:
             self.scanned.low, self.scanned.high = shorter.low, shorter.high
             self.index.narrow(&self.scanned, size - 1, core[size - 1])
-        elif self.count(prefix) <= self.count(suffix):
-            self.index.extend_right(shorter, core, size, self.limits.span, &self.scanned.listed)
         else:
-            shorter = &self.patterns[suffix].get().occurrences
-            self.index.extend_left(shorter, core, size, self.limits.span, &self.scanned.listed)
+            self.scan(core, size, shorter, &self.patterns[suffix].get().occurrences)
         return count_of(&self.scanned) > 0
+
+    cdef int scan(
+        self, const int32_t* core, int32_t size, const Occurrences* prefix, const Occurrences* suffix
+    ) except -1 nogil:
+        cdef bint rightwards = count_of(prefix) * prefix.thinning <= count_of(suffix) * suffix.thinning
+        cdef const Occurrences* shorter = prefix if rightwards else suffix
+        cdef bint gap = core[size - 2 if rightwards else 1] == GAP
+        self.index.choose(shorter, size - 1 - gap, SCANS_PER_SAMPLE * self.sample_size, &self.sample)
+        self.scanned.thinning = shorter.thinning * count_of(shorter) / self.sample.size()
+        if rightwards:
+            return self.index.extend_right(&self.sample, core, size, self.limits.span, &self.scanned.listed)
+        return self.index.extend_left(&self.sample, core, size, self.limits.span, &self.scanned.listed)
 
     cdef int fill(self, const int32_t* core, int32_t size, Pattern* pattern) except -1 nogil:
         if self.left_out_end or size < self.limits.symbols:
@@ -178,19 +191,17 @@ cdef class Extractor:
     cdef int extract_rules(
         self, const int32_t* core, int32_t size, const Occurrences* occurrences, Pattern* pattern
     ) except -1 nogil:
-        cdef size_t i, place, count = count_of(occurrences)
-        cdef size_t wanted = min(count, self.sample_size) if self.sample_size else count
+        cdef size_t i, kept = 0
         cdef const Token* first
         cdef const Token* last
-        cdef Match match
-        self.sample.clear()
-        for i in range(wanted):
-            place = i if wanted == count else (2 * i + 1) * count // (2 * wanted)
-            match = match_at(self.index, occurrences, place, size)
-            if not self.left_out_begin <= match.start < self.left_out_end:
-                prefetch(self.index.sources + match.start - 1)
-                prefetch(self.index.sources + match.start + match.size)
-                self.sample.push_back(match)
+        self.index.choose(occurrences, size, self.sample_size, &self.sample)
+        for i in range(self.sample.size()):
+            if not self.left_out_begin <= self.sample[i].start < self.left_out_end:
+                prefetch(self.index.sources + self.sample[i].start - 1)
+                prefetch(self.index.sources + self.sample[i].start + self.sample[i].size)
+                self.sample[kept] = self.sample[i]
+                kept += 1
+        self.sample.resize(kept)
         begin_counts(&self.counts, core, size)
         for i in range(self.sample.size() + AHEAD):
             if i < self.sample.size():
