@@ -30,8 +30,10 @@ cdef class Scorer:
     cdef vector[double] scores      # of the options: log probabilities
     cdef vector[size_t] fact_starts  # the context's facts come first, then those of each option
     cdef vector[float] by_outcome
+    cdef vector[int32_t] found  # the row of each fact, or -1
     cdef uint64_t group
 
+    cdef int describe_context(self, int32_t step) except -1 nogil
+    cdef int add_context(self, size_t count) except -1 nogil
     cdef int describe(self, int32_t step) except -1 nogil
     cdef int weigh(self) except -1 nogil
-    cdef size_t find(self, int32_t fragment, int32_t mention) noexcept nogil

@@ -3,7 +3,7 @@ cimport cython
 from libc.math cimport INFINITY, exp, fabs, log, sqrt
 
 from smtfb._ext.fragments cimport OUTCOMES, Fragments
-from smtfb._ext.hashing cimport combine, map_get, map_setdefault
+from smtfb._ext.hashing cimport combine, map_get, map_setdefault, prefetch
 from smtfb._ext.parse_features cimport Fact, key_of
 from smtfb._ext.question cimport Question
 
@@ -67,37 +67,51 @@ cdef class Scorer:
         self.group = self.steps.fragments.states[self.steps.nodes[self.steps.steps[step].node].state].group
         self.describer.facts.clear()
         if self.options.size() > 1:
-            self.describer.describe_context(step)
+            self.describe_context(step)
             self.fact_starts.assign(1, self.describer.facts.size())
             for option in self.options:
                 self.describer.describe_option(step, option)
                 self.fact_starts.push_back(self.describer.facts.size())
         return 0
 
-    cdef size_t find(self, int32_t fragment, int32_t mention) noexcept nogil:
-        """The number of an option, or that of all options if there is no such."""
-        cdef size_t i
-        for i in range(self.options.size()):
-            if self.options[i].fragment == fragment and self.options[i].mention == mention:
-                return i
-        return self.options.size()
+    cdef int describe_context(self, int32_t step) except -1 nogil:
+        """Start `by_outcome`, and list the facts that are still to be added to it."""
+        self.by_outcome.assign(self.steps.fragments.outcomes.size(), 0)
+        self.describer.describe_question(step)
+        return self.describer.describe_context(step)
+
+    cdef int add_context(self, size_t count) except -1 nogil:
+        """Add the rows of the first facts. They lie all over the memory, so each level is fetched ahead."""
+        cdef const Fact* facts = self.describer.facts.data()
+        cdef const vector[Entry]* rows = self.guide.rows.data()
+        cdef float* totals = self.by_outcome.data()
+        cdef const Entry* entries
+        cdef float value
+        cdef size_t i, j
+        self.found.resize(count)
+        for i in range(count):
+            self.found[i] = map_get(&self.guide.numbers, key_of(facts + i, self.group)) if facts[i].value else -1
+            prefetch(rows + max(0, self.found[i]))
+        for i in range(count):
+            if self.found[i] >= 0:
+                prefetch(rows[self.found[i]].const_data())
+        for i in range(count):
+            if self.found[i] >= 0:
+                entries, value = rows[self.found[i]].const_data(), facts[i].value
+                for j in range(rows[self.found[i]].size()):
+                    totals[entries[j].outcome] += value * entries[j].weight
+        return 0
 
     cdef int weigh(self) except -1 nogil:
         cdef const Fact* facts = self.describer.facts.data()
         cdef const int32_t* outcomes
-        cdef Entry entry
         cdef size_t i, j
         cdef int32_t row
         cdef double top = -INFINITY, total = 0
         self.scores.assign(self.options.size(), 0)
         if self.options.size() < 2:
             return 0
-        self.by_outcome.assign(self.steps.fragments.outcomes.size(), 0)
-        for i in range(self.fact_starts[0]):
-            row = map_get(&self.guide.numbers, key_of(facts + i, self.group)) if facts[i].value else -1
-            if row >= 0:
-                for entry in self.guide.rows[row]:
-                    self.by_outcome[entry.outcome] += facts[i].value * entry.weight
+        self.add_context(self.fact_starts[0])
         for i in range(self.options.size()):
             outcomes = self.steps.fragments.fragments[self.options[i].fragment].outcomes
             for j in range(OUTCOMES):
@@ -109,7 +123,8 @@ cdef class Scorer:
                     self.scores[i] += facts[j].value * self.guide.rows[row][0].weight
             top = max(top, self.scores[i])
         for i in range(self.options.size()):
-            total += exp(self.scores[i] - top)
+            if self.scores[i] > top - 15:
+                total += exp(self.scores[i] - top)
         total = top + log(total)
         for i in range(self.options.size()):
             self.scores[i] -= total
@@ -148,6 +163,14 @@ cdef class Trainer(Scorer):
                     if self.scores[gold] < -NEGLIGIBLE:
                         self.update(gold)
                 step = self.steps.take(step, self.options[gold], 0)
+
+    cdef size_t find(self, int32_t fragment, int32_t mention) noexcept nogil:
+        """The number of an option, or that of all options if there is no such."""
+        cdef size_t i
+        for i in range(self.options.size()):
+            if self.options[i].fragment == fragment and self.options[i].mention == mention:
+                return i
+        return self.options.size()
 
     cdef void drop_facts(self) noexcept nogil:
         cdef Fact* facts = self.describer.facts.data()

@@ -7,9 +7,9 @@ from libcpp.memory cimport make_shared
 from libcpp.string cimport to_string
 
 from smtfb._ext.chart cimport Bundle, Cell
-from smtfb._ext.fragments cimport OUTCOMES, Fragment
+from smtfb._ext.fragments cimport Fragment
 from smtfb._ext.grammar cimport Grammar
-from smtfb._ext.hashing cimport combine, hash_text, map_clear, map_get, map_setdefault, pair_key
+from smtfb._ext.hashing cimport combine, hash_text, map_clear, map_setdefault, pair_key
 from smtfb._ext.parse_features cimport key_of
 from smtfb._ext.rules cimport RuleGroup, begin_rule
 from smtfb._ext.vocabulary cimport Spelling, Vocabulary
@@ -148,6 +148,7 @@ cdef class ChartWriter:
         cdef uint64_t outcome = self.steps.fragments.fragments[option.fragment].atom
         cdef size_t i, context
         self.describer.facts.clear()
+        self.describer.describe_question(self.steps.steps[step].previous)
         self.describer.describe_context(self.steps.steps[step].previous)
         context = self.describer.facts.size()
         self.describer.describe_option(self.steps.steps[step].previous, option)

@@ -27,6 +27,7 @@ cdef class Describer:
     cdef uint64_t slot(self, int32_t node, int32_t levels) noexcept nogil
     cdef uint64_t fragment(self, int32_t step) noexcept nogil
     cdef int32_t next_content(self, int32_t step, int32_t position, int32_t direction) noexcept nogil
+    cdef int describe_question(self, int32_t step) except -1 nogil
     cdef int describe_context(self, int32_t step) except -1 nogil
     cdef int describe_history(self, int32_t step) except -1 nogil
     cdef int describe_focus(self, int32_t step) except -1 nogil

@@ -73,20 +73,27 @@ cdef class Describer:
             position += direction
         return position
 
-    cdef int describe_context(self, int32_t step) except -1 nogil:
-        cdef const float* remaining = remaining_after(self.steps, step)
+    cdef int describe_question(self, int32_t step) except -1 nogil:
+        """The part of the context that is the same whenever this slot is filled."""
         cdef uint64_t slot = self.slot(self.steps.steps[step].node, 0)
         cdef Cue cue
         for cue in self.steps.question.cues:
             self.add(Word, cue.value, cue.atom, 0, 0)
             self.add(WordInSlot, cue.value, cue.atom, slot, 0)
+        return 0
+
+    cdef int describe_context(self, int32_t step) except -1 nogil:
+        """The rest."""
+        cdef const float* remaining = remaining_after(self.steps, step)
+        cdef Cue cue
+        for cue in self.steps.question.cues:
             self.add(OpenWord, cue.value * remaining[cue.position], cue.atom, 0, 0)
         self.describe_history(step)
         return self.describe_focus(step)
 
     cdef int describe_history(self, int32_t step) except -1 nogil:
         cdef const ParseStep* last = &self.steps.steps[step]
-        cdef uint64_t slot = self.slot(last.node, 0)
+        cdef uint64_t name, slot = self.slot(last.node, 0)
         self.add(Rule, 1, 0, 0, 0)
         self.add(Slot, 1, slot, 0, 0)
         self.add(Path, 1, slot, self.slot(last.node, 1), 0)
@@ -95,10 +102,9 @@ cdef class Describer:
         self.add(PreviousTwo, 1, self.fragment(step), self.fragment(last.previous), 0)
         self.add(Sibling, 1, slot, self.fragment(self.steps.nodes[last.node].sibling), 0)
         if last.option.mention >= 0:
-            self.add(AfterName, 1, self.steps.question.mentions[last.option.mention].atom, slot, 0)
-            self.add(
-                AfterName, 1, self.steps.question.mentions[last.option.mention].atom, slot, self.slot(last.node, 1)
-            )
+            name = self.steps.question.mentions[last.option.mention].atom
+            self.add(AfterName, 2, name, slot, 0)
+            self.add(AfterName, 1, name, slot, self.slot(last.node, 1))
         while step > 0:
             self.add(Earlier, 0.5, self.fragment(step), 0, 0)
             step = self.steps.steps[step].previous
@@ -110,6 +116,7 @@ cdef class Describer:
         cdef const QuestionWord* words = self.steps.question.words.data()
         cdef uint64_t slot = self.slot(last.node, 0)
         cdef int32_t i, names = 0, ahead = self.next_content(step, last.cursor, 1)
+        cdef bint before, inside = False
         self.add(NextWord, 1, self.word(ahead), 0, 0)
         self.add(NextWordInSlot, 1, self.word(ahead), slot, 0)
         self.add(NextTwoWords, 1, self.word(ahead), self.word(self.next_content(step, ahead, 1)), 0)
@@ -117,7 +124,8 @@ cdef class Describer:
         self.add(FirstOpenWord, 1, self.word(self.next_content(step, -1, 1)), 0, 0)
         self.add(LastWord, 1, self.word(last.cursor), self.word(last.cursor + 1), 0)
         for i in range(self.steps.size):
-            names += remaining[i] * words[i].in_name > 0.5 and (i == 0 or remaining[i - 1] * words[i - 1].in_name <= 0.5)
+            before, inside = inside, remaining[i] * words[i].in_name > 0.5
+            names += inside and not before
         return self.add(NamesLeft, 1, self.number(names), slot, 0)
 
     cdef int describe_option(self, int32_t step, Option option) except -1 nogil:

@@ -1,14 +1,15 @@
 """Beam search over the steps of a parse, under the guide."""
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 from libcpp.algorithm cimport partial_sort, sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from smtfb._ext.features cimport FeatureFunctions
-from smtfb._ext.fragments cimport Fragments
+from smtfb._ext.fragments cimport Fragment, Fragments
 from smtfb._ext.guide cimport Guide, Scorer
+from smtfb._ext.hashing cimport IndexMap, combine, map_clear, map_setdefault
 from smtfb._ext.parse_chart cimport ChartWriter
 from smtfb._ext.parse_steps cimport Option
 from smtfb._ext.question cimport Question
@@ -16,7 +17,6 @@ from smtfb._ext.question cimport Question
 ctypedef pair[double, int32_t] Ranked  # a negated score and a number, so that ascending order is best first
 
 
-@cython.final
 cdef class ParseSearch(Scorer):
     """Searches one question at a time, and keeps its working memory for the next."""
 
@@ -24,17 +24,37 @@ cdef class ParseSearch(Scorer):
     cdef vector[int32_t] beam
     cdef vector[Ranked] ranked, complete
     cdef vector[pair[int32_t, Option]] extensions
+    cdef IndexMap slots         # where the sums of each slot's `describe_question` start
+    cdef vector[float] by_slot
 
     def __init__(self, Guide guide, Fragments fragments, FeatureFunctions functions, templates):
         """`templates` are those of the chart's features."""
         super().__init__(guide, fragments)
         self.writer = ChartWriter(functions, self.steps, templates)
 
+    cdef int begin(self, Question question) except -1:
+        map_clear(&self.slots)
+        self.by_slot.clear()
+        return self.steps.begin(question)
+
+    cdef int describe_context(self, int32_t step) except -1 nogil:
+        cdef uint64_t slot = self.steps.fragments.states[self.steps.nodes[self.steps.steps[step].node].state].slot
+        cdef size_t size = self.steps.fragments.outcomes.size()
+        cdef size_t start = map_setdefault(&self.slots, combine(slot, self.group), self.by_slot.size())
+        if start == self.by_slot.size():
+            self.by_outcome.assign(size, 0)
+            self.describer.describe_question(step)
+            self.add_context(self.describer.facts.size())
+            self.describer.facts.clear()
+            self.by_slot.insert(self.by_slot.end(), self.by_outcome.begin(), self.by_outcome.end())
+        self.by_outcome.assign(self.by_slot.begin() + start, self.by_slot.begin() + start + size)
+        return self.describer.describe_context(step)
+
     def chart(self, Question question, size_t width, double margin, size_t most_steps):
         """The best `width` parses, as far as they are within `margin` of the best one's log probability."""
         cdef vector[int32_t] parses
         cdef size_t i
-        self.steps.begin(question)
+        self.begin(question)
         with nogil:
             self.beam.assign(1, 0)
             self.complete.clear()
@@ -62,7 +82,7 @@ cdef class ParseSearch(Scorer):
             self.weigh()
             for i in range(self.options.size()):
                 score = self.steps.steps[step].score + self.scores[i]
-                if score >= floor:
+                if score >= floor and self.admits(self.options[i]):
                     floor = max(floor, score - margin)
                     self.ranked.push_back(Ranked(-score, self.extensions.size()))
                     self.extensions.push_back(pair[int32_t, Option](step, self.options[i]))
@@ -86,20 +106,59 @@ cdef class ParseSearch(Scorer):
         self.complete.resize(min(width, self.complete.size()))
         return 0
 
-    def forced_chart(self, Question question, vector[int32_t] fragments, vector[int32_t] mentions):
-        """The chart of one parse, given as the fragment and the mention of each step; empty if a step is not on offer."""
-        cdef vector[int32_t] parses
-        cdef int32_t step = 0
-        cdef size_t i, option
-        self.steps.begin(question)
-        for i in range(fragments.size()):
-            self.describe(step)
-            self.weigh()
-            option = self.find(fragments[i], mentions[i])
-            if option == self.options.size():
-                break
-            step = self.steps.take(step, self.options[option], self.steps.steps[step].score + self.scores[option])
-            if self.steps.steps[step].node < 0:
-                parses.push_back(step)
-                break
-        return self.writer.write(parses)
+    cdef bint admits(self, Option option) noexcept nogil:
+        """Whether an option of the step that was described last may be taken."""
+        return True
+
+
+cdef struct TargetNode:
+    int32_t token  # words of the question's vocabulary, or -1
+    int32_t label
+    int32_t depth  # 0 at the root
+
+
+@cython.final
+cdef class ForcedSearch(ParseSearch):
+    """Finds the derivations of one tree, however unlikely the guide thinks it."""
+
+    cdef vector[TargetNode] target  # in pre-order
+    cdef size_t written             # by the step that was described last
+    cdef int32_t depth              # of its next node
+
+    def aim(self, Question question, tokens, depths):
+        words = question.vocabulary
+        self.target.clear()
+        for token, depth in zip(tokens, depths):
+            self.target.push_back(TargetNode(words.find(token), words.find(token.rpartition("@")[0]), depth))
+
+    cdef int describe(self, int32_t step) except -1 nogil:
+        cdef const Fragment* fragment
+        cdef int32_t earlier = step
+        self.written, self.depth = 0, self.steps.nodes[self.steps.steps[step].node].depth
+        while earlier > 0:
+            fragment = &self.steps.fragments.fragments[self.steps.steps[earlier].option.fragment]
+            self.written += (fragment.label >= 0 and not fragment.closes) + (fragment.copies > 0)
+            self.written += fragment.leaves_end - fragment.leaves_begin
+            earlier = self.steps.steps[earlier].previous
+        return ParseSearch.describe(self, step)
+
+    cdef bint admits(self, Option option) noexcept nogil:
+        cdef const Fragment* fragment = &self.steps.fragments.fragments[option.fragment]
+        cdef size_t at = self.written
+        cdef int32_t leaf, depth = self.depth
+        if fragment.closes:
+            return not self.stands_at(at, depth)
+        if fragment.label >= 0:
+            if not self.stands_at(at, depth) or self.target[at].label != fragment.label:
+                return False
+            at, depth = at + 1, depth + 1
+        for leaf in range(fragment.leaves_begin, fragment.leaves_end):
+            if not self.stands_at(at, depth) or self.target[at].token != self.steps.fragments.leaves[leaf]:
+                return False
+            at += 1
+        return option.mention < 0 or (
+            self.stands_at(at, depth) and self.target[at].label == self.steps.question.mentions[option.mention].text
+        )
+
+    cdef inline bint stands_at(self, size_t node, int32_t depth) noexcept nogil:
+        return node < self.target.size() and self.target[node].depth == depth

@@ -5,12 +5,18 @@ As in phrase-based translation, a prefix knows which words it has translated and
 cimport cython
 
 from smtfb._ext.fragments cimport Choice, Fragment, NodeState
-from smtfb._ext.question cimport Mention
 
 from smtfb.semantic.trees import MAX_DEPTH
 
-cdef int32_t DEEPEST = MAX_DEPTH - 1  # A fragment's leaves are one level further down.
+cdef int32_t DEEPEST = MAX_DEPTH
 cdef float LEAST_APPEAL = 0.03
+
+
+cdef inline int32_t least_height(Fragments fragments, Choice choice) noexcept nogil:
+    cdef const Fragment* fragment = &fragments.fragments[choice.fragment]
+    cdef const NodeState* state = &fragments.states[choice.state]
+    cdef bint has_leaves = fragment.copies > 0 or fragment.leaves_end > fragment.leaves_begin
+    return (fragment.label >= 0) + (has_leaves or (state.choices >= 0 and state.closer < 0))
 
 
 @cython.final
@@ -29,13 +35,13 @@ cdef class Steps:
         cdef const OpenNode* node = &self.nodes[self.steps[step].node]
         cdef const NodeState* state = &self.fragments.states[node.state]
         cdef Choice choice
-        cdef int32_t i, kind
+        cdef int32_t i, kind, room = DEEPEST - node.depth
         options.clear()
         if state.closer >= 0:
             options.push_back(Option(state.closer, -1, -1, -1))
-        if node.depth >= DEEPEST:
-            return 0
         for choice in self.fragments.choices[state.choices]:
+            if room < 2 and least_height(self.fragments, choice) > room:
+                continue
             kind = self.fragments.fragments[choice.fragment].copies
             if not kind:
                 options.push_back(Option(choice.fragment, choice.state, -1, self.find_anchor(step, choice.fragment)))

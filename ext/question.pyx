@@ -4,8 +4,8 @@ from smtfb._ext.fragments cimport Fragments, atom_of
 
 cdef class Question:
     """`words` are (spelling, stem, masked stem, content, probability of a name), `cues` (atom, position, value) and
-    `mentions` (start, end, kinds, text, features, cues). Word i has the associations of row `rows[i]` of the lexicon,
-    or none if that is -1.
+    `mentions` (start, end, kinds, text, identity, features, cues). Word i has the associations of row `rows[i]` of
+    the lexicon, or none if that is -1.
     """
 
     def __init__(self, Fragments fragments, words, cues, mentions, list rows, starts, associations):
@@ -18,8 +18,8 @@ cdef class Question:
             ))
         for atom, position, value in cues:
             self.cues.push_back(Cue(atom_of(atom, vocabulary), position, value))
-        for mention.start, mention.end, mention.kinds, text, features, paired in mentions:
-            mention.text, mention.atom = vocabulary.add(text), atom_of(text, vocabulary)
+        for mention.start, mention.end, mention.kinds, text, identity, features, paired in mentions:
+            mention.text, mention.atom = vocabulary.add(text), atom_of(identity, vocabulary)
             mention.scores_begin = self.mention_cues.size()
             for atom, value in features.items():
                 self.mention_cues.push_back(Cue(atom_of(atom, vocabulary), mention.start, value))

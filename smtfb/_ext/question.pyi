@@ -14,7 +14,7 @@ class Question:
         fragments: Fragments,
         words: Iterable[tuple[str, str, str, float, float]],
         cues: Iterable[tuple[str, int, float]],
-        mentions: Iterable[tuple[int, int, int, str, dict[str, float], list[str]]],
+        mentions: Iterable[tuple[int, int, int, str, str, dict[str, float], list[str]]],
         rows: list[int],
         starts: NDArray[np.int32],
         associations: NDArray[Any],

@@ -3,9 +3,14 @@
 import click
 
 from smtfb.cli import options
-from smtfb.cli.results import print_outputs
+from smtfb.cli.results import print_results
 from smtfb.progress import log
 from smtfb.text.lines import TextFile
+
+language = click.option("--language", required=True, metavar="NAME|FILE.cfg", help="A built-in language or a grammar.")
+threshold = click.option(
+    "--threshold", type=click.FloatRange(0, 1), default=0.0, help="Abstain from a parse with a lower confidence."
+)
 
 
 @click.group()
@@ -14,7 +19,7 @@ def parser() -> None:
 
 
 @parser.command("train")
-@click.option("--language", required=True, metavar="NAME|FILE.cfg", help="nlmaps, geoquery, or a grammar file.")
+@language
 @click.option("--questions", type=options.FILE, required=True, help="Questions, raw or tokenised.")
 @click.option("--parses", type=options.FILE, required=True, help="Their parses, line by line.")
 @click.option("--question-language", default="en", help="Code of the questions' language, for stemming.")
@@ -54,9 +59,26 @@ def train(
     )
 
 
+@parser.command()
+@click.argument("outputs", metavar="OUTPUT", type=options.FILE)
+@language
+@click.option("--reference", type=options.FILE, required=True, help="The right parses, line by line.")
+@options.encoding
+@options.as_json
+@options.quiet
+def errors(outputs: str, language: str, reference: str, encoding: str, as_json: bool) -> None:
+    """Count the kinds of error among the parses in OUTPUT. The file - is standard input."""
+    from smtfb.pipeline.parsing import analyse_errors
+
+    found = analyse_errors(TextFile(outputs, encoding), reference=TextFile(reference, encoding), language=language)
+    options.print_lines([options.to_json(found._asdict())] if as_json else found.report())
+
+
 @click.command()
 @click.argument("model", metavar="PARSER")
 @options.input_file
+@threshold
+@click.option("--confidence", is_flag=True, help="Follow each parse with a tab and the probability that it is right.")
 @options.kbest
 @options.all_derivations
 @options.weights
@@ -69,6 +91,8 @@ def train(
 def parse(
     model: str,
     input_file: str,
+    threshold: float,
+    confidence: bool,
     kbest: int | None,
     all_derivations: bool,
     weights: str | None,
@@ -80,9 +104,17 @@ def parse(
 ) -> None:
     """Parse each question with PARSER. One without a parse gives an empty line."""
     from smtfb.pipeline.load import load, opened
+    from smtfb.semantic.parser import confident, with_confidence
 
+    if confidence and (kbest or as_json):
+        raise click.UsageError("--json gives each parse's confidence, also with --kbest; leave out --confidence")
     loaded = opened(load(model, weights=weights, pop_limit=pop_limit, max_length=max_length), "parser")
-    print_outputs(loaded, TextFile(input_file, encoding), kbest, all_derivations, as_json, jobs)
+    text = TextFile(input_file, encoding)
+    results = (
+        confident(result, threshold)
+        for result in loaded.stream(text, kbest or 1, distinct=not all_derivations, jobs=jobs)
+    )
+    print_results(enumerate(map(with_confidence, results) if confidence else results), text.name, bool(kbest), as_json)
 
 
 @click.command()
@@ -90,14 +122,15 @@ def parse(
 @click.option("--parser", "model", required=True, metavar="PARSER", help="The parser.")
 @click.option("--database", required=True, metavar="DB", help="The database that answers.")
 @click.option("--translator", metavar="MODEL", help="Translates the question into the parser's language first.")
+@threshold
 @options.as_json
 @options.quiet
-def ask(question: str, model: str, database: str, translator: str | None, as_json: bool) -> None:
+def ask(question: str, model: str, database: str, translator: str | None, threshold: float, as_json: bool) -> None:
     """Answer QUESTION from a database. The translation and the parse go to standard error."""
     from smtfb.pipeline.parsing import ask as answered
 
-    reply = answered(question, parser=model, database=database, translator=translator)
+    reply = answered(question, parser=model, database=database, translator=translator, threshold=threshold)
     if translator:
         log.info("translation: %s", reply.question)
-    log.info("parse: %s", reply.parse or "none")
+    log.info("parse: %s (confidence %.2f)", reply.parse or "none", reply.confidence)
     options.print_lines([options.to_json(reply._asdict()) if as_json else reply.answer])

@@ -26,7 +26,7 @@ def print_results(results: Iterable[tuple[int | str, "Result"]], name: str, as_l
     for identifier, result in results:
         tally.count(result)
         if as_json:
-            listed = [{"output": h.output, "score": h.score, "features": h.features} for h in result.hypotheses]
+            listed = [hypothesis.as_object() for hypothesis in result.hypotheses]
             best = listed[0] if listed else {"output": "", "score": None, "features": {}}
             print_lines([to_json({"id": identifier, **best, **({"kbest": listed} if as_lists else {})})])
         else:

@@ -22,6 +22,10 @@ class Hypothesis:
         """Those that are not 0."""
         return self.derivations.features(self.index)
 
+    def as_object(self) -> dict[str, object]:
+        """For JSON."""
+        return {"output": self.output, "score": self.score, "features": self.features}
+
 
 class Result(NamedTuple):
     hypotheses: Sequence[Hypothesis] = ()

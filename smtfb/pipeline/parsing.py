@@ -1,4 +1,4 @@
-"""`smtfb.train_parser` and `smtfb.ask`."""
+"""`smtfb.train_parser`, `smtfb.ask`, and the error analysis."""
 
 import os
 from dataclasses import asdict
@@ -12,9 +12,11 @@ from smtfb.pipeline.inputs import paths_among
 from smtfb.pipeline.load import ModelOrPath, load, opened
 from smtfb.progress import log
 from smtfb.semantic.database import Database
+from smtfb.semantic.error_analysis import ErrorAnalysis, count_errors
 from smtfb.semantic.language import Language
 from smtfb.semantic.parser import KIND, Parser
 from smtfb.semantic.parsing.names import read_names
+from smtfb.semantic.parsing.pairs import Pairs
 from smtfb.semantic.parsing.settings import ParserSettings
 from smtfb.semantic.parsing.words import Reader, Words
 from smtfb.semantic.trees import ParseError, Tree
@@ -22,7 +24,6 @@ from smtfb.storage.outputs import digest, whole_output
 from smtfb.text.conventions import language_code
 from smtfb.text.lines import NamedLines, StrPath, Text, read_parallel
 from smtfb.training.folder import WEIGHTS, Manifest
-from smtfb.training.model import Model
 
 MOST_NODES = 500
 """A pair with a larger parse is skipped, like one with too long a question."""
@@ -57,7 +58,8 @@ def train_parser(
     digests |= {"names": digest(map(repr, listed))} if listed else {}
     with whole_output(output, force=force, inputs=paths_among(language, questions, parses, names)) as work:
         log.info("training on %s pairs", f"{len(trees):,}")
-        parts, weights = Training(grammar, reader, words, trees, listed, settings, seed).run(jobs)
+        pairs = Pairs(grammar, reader, words, trees, listed, settings.copy_words)
+        parts, weights = Training(pairs, settings, seed, jobs).run()
         parts.save(work.result)
         write_weights(weights, work.result / WEIGHTS)
         Manifest(KIND, {"question_language": code, "seed": seed, "parser": asdict(settings)}, digests).save(work.result)
@@ -92,19 +94,35 @@ class Reply(NamedTuple):
     """Empty if there is none."""
     answer: str
     """Empty if there is no parse, or it failed."""
+    confidence: float
+    """In the best parse, even if that was not sure enough to be used."""
 
 
 def ask(
-    question: str, *, parser: ModelOrPath, database: Database | StrPath, translator: ModelOrPath | None = None
+    question: str,
+    *,
+    parser: ModelOrPath,
+    database: Database | StrPath,
+    translator: ModelOrPath | None = None,
+    threshold: float = 0,
 ) -> Reply:
-    """Answer a raw question from a database, translating it first if there is a `translator`."""
-    reader = opened(parser, KIND)
+    """Answer a raw question from a database, translating it first if there is a `translator`.
+
+    A parse whose confidence is below `threshold` is not executed.
+    """
+    reader = cast("Parser", opened(parser, KIND))
     facts = open_database(database) if isinstance(database, str | os.PathLike) else database
     if translator is not None:
-        question = _best(opened(translator, "translator").with_options(raw=True), question)
-    parse = _best(reader, question)
-    return Reply(question, parse, facts.execute(parse) if parse else "")
+        translations = opened(translator, "translator").with_options(raw=True).kbest(question, 1)
+        question = translations[0].output if translations else ""
+    parse = reader.parse(question)
+    if parse is None or parse.confidence < threshold:
+        return Reply(question, "", "", parse.confidence if parse else 0)
+    return Reply(question, parse.output, facts.execute(parse.output), parse.confidence)
 
 
-def _best(model: Model[object], line: str) -> str:
-    return next((hypothesis.output for hypothesis in model.kbest(line, 1)), "")
+def analyse_errors(outputs: Text, *, reference: Text, language: StrPath | Language) -> ErrorAnalysis:
+    """Sort the wrong parses among `outputs` into the kinds of error that the language's grammar file names."""
+    grammar = language if isinstance(language, Language) else Language.load(language)
+    parses, golds = read_parallel([outputs, reference], ["outputs", "reference"])
+    return count_errors(grammar, parses, grammar.read_all(golds))

@@ -24,10 +24,11 @@ _DIRECTIVE = re.compile(
     r"""\s*%(?:separator\s+"(?P<separator>\ *,\ *)"
              | escape\s+"(?P<character>.)"\s+(?P<spelling>[^\s\\]+)
              | (?P<mark>names|keys)(?P<types>(?:\s+<[\w-]+>)+)
+             | (?:skeleton|part\s+"(?P<part>[^"]+)")(?P<symbols>(?:\s+[^\s\#]++)+)
             )\s*(?:\#.*)?""",
     re.VERBOSE,
 )
-_DIRECTIVES = '%separator ", " or %escape " " _ or %names <Type> or %keys <Type>'
+_DIRECTIVES = '%separator ", ", %escape " " _, %names <Type>, %keys <Type>, %skeleton symbol or %part "title" symbol'
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Grammar:
     """Those of one type are in the file's order, and the first that fits a tree is the one that derives it."""
     separator: str
     spellings: dict[str, str]
+    skeleton: frozenset[str]
+    parts: dict[str, frozenset[str]]
+    """Like `skeleton`, symbols that the error analysis looks at; by title."""
 
 
 def read_grammar(lines: Iterable[str], name: str) -> Grammar:
@@ -74,6 +78,7 @@ class _Reader:
         self.name, self.line = name, 0
         self.separator = ","
         self.spellings: dict[str, str] = {}
+        self.symbols: dict[str, dict[str, int]] = {}  # By title, which is empty for the skeleton; with their lines.
         self.marked: dict[str, set[str]] = {"names": set(), "keys": set()}
         self.alternatives: dict[str, list[Production | str]] = defaultdict(list)  # A `str` is another type.
         self.nested: dict[Tree, str] = {}
@@ -95,6 +100,9 @@ class _Reader:
             self.separator = directive["separator"]
         elif directive["mark"]:
             self.marked[directive["mark"]].update(self.mention(type_[1:-1]) for type_ in directive["types"].split())
+        elif directive["symbols"]:
+            listed = self.symbols.setdefault(directive["part"] or "", {})
+            listed.update(dict.fromkeys(directive["symbols"].split(), self.line))
         else:
             spelling = directive["spelling"]
             if any(spelling.startswith(other) or other.startswith(spelling) for other in self.spellings.values()):
@@ -158,7 +166,19 @@ class _Reader:
                     raise self.error(f"%{mark} is for strings, but the rule of <{type_}> has none", about=type_)
         productions = tuple(dict.fromkeys(p for type_ in self.alternatives for p in self.productions_of(type_)))
         self.check_finite(productions)
-        return Grammar(next(iter(self.alternatives)), productions, self.separator, self.spellings)
+        self.check_symbols(productions)
+        parts = {title: frozenset(symbols) for title, symbols in self.symbols.items()}
+        skeleton = parts.pop("", frozenset())
+        return Grammar(next(iter(self.alternatives)), productions, self.separator, self.spellings, skeleton, parts)
+
+    def check_symbols(self, productions: tuple[Production, ...]) -> None:
+        known = {production.label for production in productions if not production.quoted}
+        for symbols in self.symbols.values():
+            for symbol, line in symbols.items():
+                if symbol not in known:
+                    raise InputError.at(
+                        self.name, line, f"no rule has the symbol {excerpt(symbol)}; correct its spelling"
+                    )
 
     def productions_of(self, type_: str) -> Iterator[Production]:
         """A type's own productions, and those of the types that it includes."""

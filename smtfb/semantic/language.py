@@ -44,6 +44,7 @@ class Language:
         grammar = read_grammar(text.split("\n"), name)
         self.text, self.name = text, name
         self.start, self.productions, self.separator = grammar.start, grammar.productions, grammar.separator
+        self.skeleton, self.parts = grammar.skeleton, grammar.parts
         self.types = tuple(dict.fromkeys(production.type for production in self.productions))
         self._spelling = Spelling(grammar.spellings)
         self._rank = {production: rank for rank, production in enumerate(self.productions)}

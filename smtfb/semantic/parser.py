@@ -1,22 +1,40 @@
 """A semantic parser: a model that translates questions into linearised trees, and only ever into valid ones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import cast
 
 from smtfb._ext.chart import Chart
 from smtfb._ext.derivations import Derivations
 from smtfb._ext.parse_features import Template
-from smtfb._ext.parse_search import ParseSearch
+from smtfb._ext.parse_search import ForcedSearch, ParseSearch
 from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Decoder
+from smtfb.decoding.results import Hypothesis, Result
 from smtfb.parallel import Spares
 from smtfb.semantic.parsing.analysis import Analysis
+from smtfb.semantic.parsing.confidence import confidence, evidence
 from smtfb.semantic.parsing.parts import Parts, find_parses
 from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
 from smtfb.training.model import Model, Prepared
 
 KIND = "parser"
-MAX_WIDTH = 10_000
+MAX_WIDTH = 2000
+"""The most parses of one question."""
+
+
+@dataclass(slots=True)
+class Parse(Hypothesis):
+    _confidence: Callable[[], float] = field(repr=False, compare=False)
+
+    @property
+    def confidence(self) -> float:
+        """The probability that it is right."""
+        return self._confidence()
+
+    def as_object(self) -> dict[str, object]:
+        return {**Hypothesis.as_object(self), "confidence": self.confidence}
 
 
 @dataclass(frozen=True)
@@ -27,20 +45,26 @@ class Asked:
 
 
 class Parser(Model[Asked]):
-    """Takes raw and tokenised questions alike. Its outputs are parses; its tokens are their linearisation."""
+    """Takes raw and tokenised questions alike. Its hypotheses are `Parse`s; its tokens are their linearisation."""
 
     def _open(self) -> None:
         stored = self.manifest.settings
         settings = ParserSettings(**stored["parser"])
         parts = self.parts = Parts.load(self.folder, stored["question_language"], settings)
-        self.language, fragments = parts.analyser.language, parts.analyser.fragments
+        self.language, fragments = parts.analyser.copier.language, parts.analyser.fragments
         self.decoder = Decoder(parts.functions, fragments.vocabulary, [])
         self._width = min(self.options.pop_limit or WIDTH, MAX_WIDTH)
-        self._searches = Spares(lambda: ParseSearch(parts.guide, fragments, parts.functions, settings.chart_templates))
+        arguments = parts.guide, fragments, parts.functions, settings.chart_templates
+        self._searches = Spares(lambda: ParseSearch(*arguments))
+        self._forced_searches = Spares(lambda: ForcedSearch(*arguments))
 
     @property
     def dense_features(self) -> Sequence[str]:
         return [template.name for template in Template]
+
+    def parse(self, question: str) -> Parse | None:
+        """The best parse. A question past `max_length` raises `InputError`."""
+        return cast("Parse | None", next(iter(self.kbest(question, 1)), None))
 
     def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Asked]:
         """`training_pair` has no effect: what a pair has taught the guide cannot be taken out again."""
@@ -50,12 +74,17 @@ class Parser(Model[Asked]):
         return Prepared(Asked(analysis), self._chart(analysis, self._width), analysis.words, analysis.unknown_words)
 
     def derive(self, prepared: Prepared[Asked], weights: Weights, k: int, *, distinct: bool = True) -> Derivations:
-        chart, width = prepared.chart, min(k, MAX_WIDTH)
-        if width > self._width:
-            if width not in prepared.source.wider:
-                prepared.source.wider[width] = self._chart(prepared.source.analysis, width)
-            chart = prepared.source.wider[width]
-        return self.decoder.kbest(chart, weights, k, distinct=distinct)
+        return self.decoder.kbest(self._chart_for(prepared, k), weights, k, distinct=distinct)
+
+    def force(self, prepared: Prepared[Asked], output: str, weights: Weights) -> Derivations:
+        """Reaches any parse that the rules can make, also one that the search would not have found."""
+        tokens, analysis = output.split(), prepared.source.analysis
+        tree = self.language.delinearize(tokens)
+        search = self._forced_searches.take()
+        search.aim(analysis.question, tokens, tree.depths() if tree else [])
+        chart = search.chart(analysis.question, WIDTH, float("inf"), 2 * len(tokens) if analysis.words else 0)
+        self._forced_searches.give_back(search)
+        return self.decoder.force(chart, tokens, weights)
 
     def write(self, prepared: Prepared[Asked], derivations: Derivations, index: int) -> str:
         tree = self.language.delinearize(derivations.output(index).split(" "))
@@ -65,8 +94,41 @@ class Parser(Model[Asked]):
     def read_output(self, text: str) -> str:
         return " ".join(self.language.linearize(self.language.read(text)))
 
+    def _hypotheses(self, prepared: Prepared[Asked], k: int, distinct: bool) -> list[Hypothesis]:
+        rivals = cache(
+            lambda: self.decoder.kbest(self._chart_for(prepared, k), self.weights, MAX_WIDTH, distinct=False)
+        )
+        derivations = self.derive(prepared, self.weights, k, distinct=distinct)
+
+        def confidence_of(index: int) -> float:
+            signs = evidence(prepared.source.analysis, rivals(), derivations.output(index))
+            return confidence(self.parts.calibration, signs)
+
+        return [
+            Parse(self.write(prepared, derivations, index), score, derivations, index, partial(confidence_of, index))
+            for index, score in enumerate(derivations.scores)
+        ]
+
+    def _chart_for(self, prepared: Prepared[Asked], k: int) -> Chart:
+        width, wider = min(k, MAX_WIDTH), prepared.source.wider
+        if width > self._width and width not in wider:
+            wider[width] = self._chart(prepared.source.analysis, width)
+        return wider.get(width, prepared.chart)
+
     def _chart(self, analysis: Analysis, width: int) -> Chart:
         search = self._searches.take()
         chart = find_parses(search, analysis, width)
         self._searches.give_back(search)
         return chart
+
+
+def confident(result: Result, threshold: float) -> Result:
+    """A parser's result without the parses whose confidence is below the threshold."""
+    parses = cast("Sequence[Parse]", result.hypotheses)
+    return result._replace(hypotheses=[p for p in parses if p.confidence >= threshold]) if threshold else result
+
+
+def with_confidence(result: Result) -> Result:
+    """A parser's result whose outputs are followed by a tab and their confidence."""
+    parses = cast("Sequence[Parse]", result.hypotheses)
+    return result._replace(hypotheses=[replace(p, output=f"{p.output}\t{p.confidence:.3f}") for p in parses])

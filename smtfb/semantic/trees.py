@@ -35,6 +35,10 @@ class Tree(NamedTuple):
             yield node
             stack.extend(reversed(node.children))
 
+    def depths(self) -> list[int]:
+        """Of the nodes in pre-order. The root's is 0."""
+        return [0, *(1 + depth for child in self.children for depth in child.depths())]
+
 
 class ParseError(InputError):
     """A text that is no parse. `column` counts characters from 1."""

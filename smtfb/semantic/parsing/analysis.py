@@ -1,39 +1,22 @@
-"""From a question's words to all that the search knows of it: cues, possible names and the words' associations."""
+"""From a question's words to all that the search knows of it: cues, mentions and the words' associations."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from itertools import islice
+from typing import NamedTuple
 
 from smtfb._ext.fragments import Fragments
 from smtfb._ext.name_tagger import Cues, NameTagger
 from smtfb._ext.question import Question
-from smtfb.semantic.language import Language
-from smtfb.semantic.parsing.copies import number_kinds
-from smtfb.semantic.parsing.fragments import Copy, Kind, Step
+from smtfb.semantic.parsing.fragments import Copy, Kind
 from smtfb.semantic.parsing.lexicon import Lexicon
+from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, MOST_REWRITTEN, NAME, NUMBER, Copier, Mention
 from smtfb.semantic.parsing.names import Entry, Gazetteer
 from smtfb.semantic.parsing.tagger import name_cues
-from smtfb.semantic.parsing.words import Words
+from smtfb.semantic.parsing.words import Span, Words
 
-Span: TypeAlias = tuple[int, int]
-
-LEAST_NAME_CHANCE = 0.002
-MOST_NAMES = 12
-NAME, NUMBER = "<name>", "<number>"
-_UNKNOWN = Entry({}, ())
-
-
-class Mention(NamedTuple):
-    """Words that a rule may copy, and the token that they would make, without its suffix."""
-
-    start: int
-    end: int
-    kinds: int
-    text: str
-    features: dict[str, float]
-    cues: list[str]
+UNKNOWN_CONTENT = 0.5
 
 
 class Analysis(NamedTuple):
@@ -41,104 +24,77 @@ class Analysis(NamedTuple):
     mentions: Sequence[Mention]
     words: int
     unknown_words: int
+    """Outside names."""
+    unknown_names: int
+    """The words of likely names that are not known."""
 
 
 @dataclass(frozen=True)
 class Analyser:
-    language: Language
     fragments: Fragments
     gazetteer: Gazetteer
+    copier: Copier
     tagger: NameTagger
     lexicon: Lexicon
     cased: bool
     """Whether the training questions had capitals."""
-    lowercase_names: bool
-    """Whether their parses' names had none."""
 
     def analyse(self, words: Words) -> Analysis:
         known = self.gazetteer.find(words)
-        return self.analyse_with(
-            words, known, name_cues(words, self.cased and words.cased, known, self.gazetteer.usage)
-        )
+        cues = name_cues(words, self.cased and words.cased, known, self.gazetteer.usage)
+        return self.analyse_with(words, known, cues)
 
     def analyse_with(
-        self, words: Words, known: Mapping[Span, Entry], cues: Cues, gold: Sequence[Step] = ()
+        self, words: Words, known: Mapping[Span, Entry], cues: Cues, gold: Sequence[Copy] | None = None
     ) -> Analysis:
-        """The copies of the `gold` steps are on offer, whatever the tagger thinks of them."""
+        """With `gold`, it is a lesson for the guide, in which these copies are on offer."""
         chances = self.tagger.names(cues, LEAST_NAME_CHANCE)
-        in_name = [0.0] * len(words.words)
-        for (start, end), chance in chances.items():
-            for position in range(start, end):
-                in_name[position] += chance
-        lexicon = self.lexicon
-        rows, stems, unknown = [], [], 0
-        for word, named in zip(words.words, in_name, strict=True):
-            row = lexicon.rows.get(word.stem, -1)
-            if row < 0 and named < 0.5 and word.shape != "0":
-                unknown += 1
-                row = lexicon.nearest(word.stem)
-            rows.append(row)
+        in_name, in_known_name = _by_word(words, chances), _by_word(words, dict.fromkeys(known, 1))
+        rows = [self.lexicon.rows.get(word.stem, -1) for word in words.words]
+        for copy in gold or ():
+            if copy.kind == Kind.WORD:
+                rows[copy.end - 1] = -1
+        unknown = [row < 0 and not named for row, named in zip(rows, in_known_name, strict=True)]
+        strangers = [i for i, word in enumerate(words.words) if unknown[i] and word.shape != "0" and in_name[i] < 0.5]
+        stems = [word.stem for word in words.words]
+        for position in strangers:
+            row = rows[position] = self.lexicon.nearest(stems[position])
             # Each fold's lexicon lacks some training words, whose own features must be learnt all the same.
-            stems.append(word.stem if row < 0 or gold else lexicon.stems[row])
-        masked = [
-            NAME if named > 0.5 else NUMBER if word.shape == "0" else stem
-            for word, stem, named in zip(words.words, stems, in_name, strict=True)
-        ]
-        described = [
-            (word.spelling, stem, mask, max(named, lexicon.content[row] if row >= 0 else 0.5), min(named, 1))
-            for word, stem, mask, row, named in zip(words.words, stems, masked, rows, in_name, strict=True)
-        ]
-        listed = [*_word_cues(words, stems, masked, in_name), *_name_cues(words, masked, chances, known)]
-        mentions = self._mentions(words, chances, known, [step.copy for step in gold if step.copy])
-        question = Question(self.fragments, described, listed, mentions, rows, lexicon.starts, lexicon.associations)
-        return Analysis(question, mentions, len(rows), unknown)
-
-    def mention_of(self, analysis: Analysis, copy: Copy | None) -> int:
-        """The number of the mention that makes a copy, or -1."""
-        if copy is None:
-            return -1
-        wanted = (copy.start, copy.end, self.language.spell(copy.text))
-        fitting = (i for i, m in enumerate(analysis.mentions) if m.kinds & copy.kind and (*m[:2], m.text) == wanted)
-        return next(fitting, -1)
-
-    def _mentions(
-        self, words: Words, chances: Mapping[Span, float], known: Mapping[Span, Entry], gold: Sequence[Copy]
-    ) -> list[Mention]:
-        spans = sorted({*chances, *known}, key=lambda span: (-chances.get(span, 0), span))[:MOST_NAMES]
-        texts = {span: self._texts(words, span, known.get(span, _UNKNOWN)) for span in spans}
-        for start, end, text, kind in gold:
-            if kind == Kind.NAME:
-                texts.setdefault((start, end), self._texts(words, (start, end), known.get((start, end), _UNKNOWN)))
-                texts[start, end].setdefault(text, False)
+            if row >= 0 and gold is None:
+                stems[position] = self.lexicon.stems[row]
         mentions = [
-            self._name(span, text, verbatim, chances.get(span, LEAST_NAME_CHANCE / 2), known.get(span, _UNKNOWN))
-            for span, spellings in texts.items()
-            for text, verbatim in spellings.items()
+            *self.copier.names(words, chances, known, gold or ()),
+            *islice(self.copier.rewritten(words, unknown, in_name), MOST_REWRITTEN),
         ]
-        for position, word in enumerate(words.words):
-            if word.shape == "0" and (kinds := number_kinds(word.spelling)):
-                mentions.append(Mention(position, position + 1, kinds, word.spelling, {"number": 2}, [NUMBER]))
-        return mentions
+        question = self._question(words, stems, rows, in_name, _name_cues(words, chances, known), mentions)
+        unknown_names = sum(strange and named >= 0.5 for strange, named in zip(unknown, in_name, strict=True))
+        return Analysis(question, mentions, len(rows), len(strangers), unknown_names)
 
-    def _texts(self, words: Words, span: Span, entry: Entry) -> dict[str, bool]:
-        """What a span may stand for, and whether that is how it is written."""
-        written = words.between(*span)
-        texts = dict.fromkeys([*(sense.text for sense in entry.seen), *(name.text for name in entry.listed)], False)
-        if self.lowercase_names or not words.cased:
-            written = next((text for text in texts if text.lower() == written.lower()), written)
-        texts[written.lower() if self.lowercase_names and written not in texts else written] = True
-        return texts
+    def _question(
+        self,
+        words: Words,
+        stems: Sequence[str],
+        rows: list[int],
+        in_name: Sequence[float],
+        of_names: Iterator[tuple[str, int, float]],
+        mentions: Sequence[Mention],
+    ) -> Question:
+        lexicon, described, masked = self.lexicon, [], []
+        for word, stem, row, named in zip(words.words, stems, rows, in_name, strict=True):
+            masked.append(NAME if named > 0.5 else NUMBER if word.shape == "0" else stem)
+            content = max(named, lexicon.content[row] if row >= 0 else UNKNOWN_CONTENT)
+            described.append((word.spelling, stem, masked[-1], content, named))
+        cues = [*_word_cues(words, stems, masked, in_name), *of_names]
+        return Question(self.fragments, described, cues, mentions, rows, lexicon.starts, lexicon.associations)
 
-    def _name(self, span: Span, text: str, verbatim: bool, chance: float, entry: Entry) -> Mention:
-        senses = {sense: count for sense, count in entry.seen.items() if sense.text == text}
-        listed = [name for name in entry.listed if name.text == text]
-        share = (sum(senses.values()) + len(listed) + 0.1) / (sum(entry.seen.values()) + len(entry.listed) + 0.1)
-        features = {"chance": 2 * chance, "log_chance": math.log(chance) / 2, "spelling": math.log(share)}
-        features["verbatim" if verbatim else "respelt"] = 1
-        token = self.language.spell(text)
-        cues = [f"listed_{name.type}" for name in listed]
-        cues += dict.fromkeys(cue for sense in senses for cue in (f"seen_{sense.type}", f"under_{sense.parent}"))
-        return Mention(*span, Kind.NAME, token, features, [*cues, f"is_{token}"] if cues else ["unknown"])
+
+def _by_word(words: Words, spans: Mapping[Span, float]) -> list[float]:
+    """The sum over the spans that hold each word, up to 1."""
+    sums = [0.0] * len(words.words)
+    for (start, end), value in spans.items():
+        for position in range(start, end):
+            sums[position] = min(1, sums[position] + value)
+    return sums
 
 
 def _word_cues(
@@ -159,7 +115,7 @@ def _word_cues(
 
 
 def _name_cues(
-    words: Words, masked: Sequence[str], chances: Mapping[Span, float], known: Mapping[Span, Entry]
+    words: Words, chances: Mapping[Span, float], known: Mapping[Span, Entry]
 ) -> Iterator[tuple[str, int, float]]:
     for (start, end), chance in chances.items():
         if chance > 0.1:

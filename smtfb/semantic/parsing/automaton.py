@@ -53,14 +53,12 @@ class Automaton:
         self._successors: list[dict[Types, int]] = []
         self._explore()
 
-    def needed(self, steps: Iterable[Step]) -> list[Step] | None:
-        """The steps of `cut`, without those that close a node that is full; None if one is not among the fragments."""
+    def needed(self, steps: Iterable[Step]) -> list[Step]:
+        """The steps of `cut`, without those that close a node that is full. The fragments must be known."""
         kept, stack = [], [0]
         for step in steps:
-            number, wanted = self.numbers.get(step.fragment, -1), self._wanted[stack[-1]]
+            number, wanted = self.numbers[step.fragment], self._wanted[stack[-1]]
             if not step.fragment.closes:
-                if number not in self._choices[wanted]:
-                    return None
                 stack.append(self._choices[wanted][number])
             if wanted:
                 kept.append(step)
@@ -68,6 +66,12 @@ class Automaton:
                 child = stack.pop()
                 stack[-1] = self._successors[stack[-1]][self._results[child]]
         return kept
+
+    def inevitable(self) -> set[int]:
+        """The fragments that never have a rival."""
+        open_to_end = {wanted for wanted, result in zip(self._wanted, self._results, strict=True) if result}
+        rivals = (choices for wanted, choices in self._choices.items() if len(choices) > 1 or wanted in open_to_end)
+        return set(range(len(self.fragments))).difference(*rivals)
 
     def compiled(self, vocabulary: Vocabulary) -> Fragments:
         choices = {wanted: number for number, wanted in enumerate(self._choices)}
@@ -129,7 +133,7 @@ class Automaton:
         return choices
 
     def _groups(self) -> dict[Types, str]:
-        """Places are in one group if they share a type or a fragment with leaves. It is named after one of its types."""
+        """Places that share a type or a fragment with leaves are in one group, which is named after a type."""
         groups: list[tuple[set[str], set[int]]] = []
         for wanted, choices in self._choices.items():
             types, lexical = set(wanted), {number for number in choices if self.fragments[number].leaves}

@@ -17,6 +17,9 @@ ITERATIONS = 8
 LEAST_ASSOCIATION = 0.01
 LEAST_RESEMBLANCE = 0.5
 LIKENESS_BONUS = 3.0
+COMMON_WORD = 0.15
+LEAST_RARITY = 0.05
+NULL_WEIGHT = 1.0
 
 ASSOCIATION = np.dtype(
     [("fragment", np.int32)]
@@ -69,6 +72,11 @@ def learn_lexicon(bags: Sequence[Bag], spellings: Sequence[dict[str, float]]) ->
     rows = {stem: row for row, stem in enumerate(stems)}
     words = _counts([[rows[stem] for stem in bag.stems] for bag in bags], len(stems))
     fragments = _counts([bag.fragments for bag in bags], len(spellings))
+    word_counts, fragment_counts = words.sum(axis=0), fragments.sum(axis=0)
+    rarity = 1 - np.minimum(1, np.bincount(fragments.indices, minlength=len(spellings)) / max(1, len(bags)))
+    # Function words turn up in the spelling of fragments by accident.
+    common = {stems[row] for row in np.flatnonzero(word_counts > max(20, COMMON_WORD * len(bags)))}
+    spellings = [{s: share for s, share in parts.items() if share == 1 or s not in common} for parts in spellings]
     alike = {
         rows[stem] * len(spellings) + i: share for i, parts in enumerate(spellings) for stem, share in parts.items()
     }
@@ -83,16 +91,15 @@ def learn_lexicon(bags: Sequence[Bag], spellings: Sequence[dict[str, float]]) ->
     counts = _align(_Side(words, word_places, word), _Side(fragments, fragment_places, fragment), pair_of, likeness)
     met = np.bincount(pair_of, np.minimum(words.data[word_places], fragments.data[fragment_places]), len(pairs))
 
-    word_counts, fragment_counts = words.sum(axis=0), fragments.sum(axis=0)
     table = np.zeros(len(pairs), ASSOCIATION)
     table["fragment"], table["likeness"] = fragment, likeness
     table["given_word"] = counts / (word_counts[word] + 0.5)
     table["given_fragment"] = counts / (fragment_counts[fragment] + 0.5)
-    table["cover"] = np.minimum(0.99, np.maximum(counts / (met + 0.2), 0.9 * (likeness > 0)))
+    table["cover"] = np.minimum(0.99, (counts + 2 * (likeness > 0)) / (met + 0.2 + 2 * (likeness > 0)))
     emitted = np.bincount(fragment, counts + likeness, len(spellings))
     table["lift"] = (counts + likeness) / (emitted[fragment] + 0.5) * (word_counts.sum() + 1) / (word_counts[word] + 1)
     kept = (table["given_word"] * (0.3 + table["given_fragment"]) >= LEAST_ASSOCIATION) | (likeness > 0)
-    rarity = 1 - np.minimum(1, fragment_counts / max(1, len(bags)))
+    kept &= (rarity[fragment] > LEAST_RARITY) | (len(bags) < 20)
     content = np.bincount(word, table["given_word"] * rarity[fragment], len(stems))
     content = np.where(word_counts > 0, np.minimum(1, content), 0.5)
     starts = np.searchsorted(word[kept], np.arange(len(stems) + 1)).astype(np.int32)
@@ -123,7 +130,7 @@ class _Side:
         self.places, self.by_pair, self.items = places, by_pair, counts.indices
         self.times = counts.data[places]
         totals = counts.sum(axis=0)
-        self.null = (totals / max(1, totals.sum()))[counts.indices]
+        self.null = NULL_WEIGHT * (totals / max(1, totals.sum()))[counts.indices]
 
     def posteriors(self, other: "_Side", counts: NDArray[np.float64], pair_of: NDArray[np.intp]) -> Any:
         """The chance of each meeting that this side's item is drawn from the other's."""
@@ -133,7 +140,7 @@ class _Side:
 
 def _align(words: _Side, fragments: _Side, pair_of: NDArray[np.intp], likeness: NDArray[np.float64]) -> Any:
     """The expected number of links of each pair of a word and a fragment."""
-    counts = np.bincount(pair_of, minlength=len(likeness)) * 0.1
+    counts: Any = np.bincount(pair_of, minlength=len(likeness)) * 0.1
     for _ in range(ITERATIONS if len(pair_of) else 0):
         counts = counts * (1 + LIKENESS_BONUS * (likeness > 0))
         forward = words.posteriors(fragments, counts, pair_of) * words.times

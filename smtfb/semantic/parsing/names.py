@@ -11,6 +11,8 @@ from smtfb.semantic.parsing.fragments import Kind, Step
 from smtfb.semantic.parsing.words import Reader, Words
 from smtfb.text.lines import Text, lines_of, name_of
 
+LONGEST_ENDING, SHORTEST_BASE = 2, 4
+
 _HEADER = ["type", "constant"]
 
 
@@ -31,7 +33,7 @@ class Sense(NamedTuple):
 
 def read_names(names: Text, language: Language, question_language: str) -> list[Listed]:
     """One name a line; or, under the header `type constant LANGUAGE...`, its type, its text and its spellings."""
-    file, header, listed = name_of(names, "names"), [], list[Listed]()
+    file, header, listed = name_of(names, "names"), list[str](), list[Listed]()
     types = {production.type for production in language.productions if production.is_name}
     for number, line in enumerate(lines_of(names), 1):
         fields = [field.strip() for field in line.split("\t")]
@@ -95,6 +97,8 @@ class Usage:
 class Entry(NamedTuple):
     seen: dict[Sense, int]
     listed: Sequence[Listed]
+    inflected: bool = False
+    """Whether the words are the name with an ending."""
 
 
 class Gazetteer:
@@ -110,14 +114,26 @@ class Gazetteer:
         """The spans that spell a known name. `own` is what a training question added itself, and must not see."""
         found = {}
         for start in range(len(words.words)):
-            key = ""
+            before = ""
             for end, word in enumerate(words.words[start : start + LONGEST_NAME], start + 1):
-                key = f"{key} {word.folded}" if key else word.folded
+                key = before + word.folded
+                if entry := self._entry(key, own) or self._inflected(key, word.folded, own):
+                    found[start, end] = entry
                 if key not in self._prefixes:
                     break
-                seen = self.usage.senses.get(key) or Counter()
-                if own and key in own.senses:
-                    seen = seen - own.senses[key]
-                if seen or key in self.listed:
-                    found[start, end] = Entry(seen, self.listed.get(key, ()))
+                before = f"{key} "
         return found
+
+    def _entry(self, key: str, own: Usage | None) -> Entry | None:
+        if key not in self._prefixes:
+            return None
+        seen = self.usage.senses.get(key) or Counter()
+        if own and key in own.senses:
+            seen = seen - own.senses[key]
+        return Entry(seen, self.listed.get(key, ())) if seen or key in self.listed else None
+
+    def _inflected(self, key: str, last: str, own: Usage | None) -> Entry | None:
+        for ending in range(1, min(LONGEST_ENDING, len(last) - SHORTEST_BASE) + 1):
+            if entry := self._entry(key[:-ending], own):
+                return entry._replace(inflected=True)
+        return None

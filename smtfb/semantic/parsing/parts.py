@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +21,9 @@ from smtfb.semantic.parsing.analysis import Analyser, Analysis
 from smtfb.semantic.parsing.automaton import Automaton
 from smtfb.semantic.parsing.fragments import Fragment, Leaf
 from smtfb.semantic.parsing.lexicon import Lexicon
+from smtfb.semantic.parsing.mentions import Copier
 from smtfb.semantic.parsing.names import Gazetteer, Listed, Usage
+from smtfb.semantic.parsing.rewrites import Rewrite
 from smtfb.semantic.parsing.settings import MARGIN, WIDTH, ParserSettings
 from smtfb.semantic.parsing.words import Reader
 from smtfb.storage.arrays import load_arrays, save_arrays
@@ -48,17 +51,21 @@ class Parts:
     analyser: Analyser
     functions: FeatureFunctions
     guide: Guide
+    calibration: Sequence[float]
 
     def save(self, folder: Path) -> None:
-        analyser, lexicon = self.analyser, self.analyser.lexicon
+        analyser, copier, lexicon = self.analyser, self.analyser.copier, self.analyser.lexicon
         tables = {
-            "grammar": [analyser.language.text, Path(analyser.language.name).name],
+            "grammar": [copier.language.text, Path(copier.language.name).name],
             "fragments": self.automaton.fragments,
             "usage": analyser.gazetteer.usage.to_json(),
             "listed": [name for names in analyser.gazetteer.listed.values() for name in names],
             "stems": lexicon.stems,
             "content": lexicon.content,
-            "case": [analyser.cased, analyser.lowercase_names],
+            "rewrites": copier.rewrites,
+            "cased": analyser.cased,
+            "lowercase_names": copier.lowercase_names,
+            "calibration": self.calibration,
         }
         save_arrays(folder / "tables", {"json": np.frombuffer(json.dumps(tables).encode(), np.uint8)})
         save_arrays(folder / "lexicon", {"starts": lexicon.starts, "associations": lexicon.associations})
@@ -79,5 +86,6 @@ class Parts:
         lexicon = Lexicon(tables["stems"], arrays["starts"], arrays["associations"], tables["content"])
         tagger = NameTagger.from_arrays(**load_arrays(folder / "tagger"))
         guide = Guide.from_array(settings.guide_templates, load_arrays(folder / "guide")["weights"], fragments)
-        analyser = Analyser(language, fragments, gazetteer, tagger, lexicon, *tables["case"])
-        return cls(reader, automaton, analyser, functions, guide)
+        copier = Copier(language, list(map(Rewrite._make, tables["rewrites"])), tables["lowercase_names"])
+        analyser = Analyser(fragments, gazetteer, copier, tagger, lexicon, tables["cased"])
+        return cls(reader, automaton, analyser, functions, guide, tables["calibration"])

@@ -1,26 +1,30 @@
 """Learns a parser's weights: the conditional likelihood of each gold parse among the parses of its chart."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse
 
 from smtfb._ext.derivations import Derivations
+from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.weights import is_sparse
+
+Vector: TypeAlias = NDArray[np.float64]
 
 UNTRAINED = {"Guide": 1.0}
 DENSE_PENALTY = 1.0
 LEAST_WEIGHT = 0.002
-ITERATIONS = 60
+_SEARCH = {"maxiter": 60, "ftol": 1e-4, "maxcor": 5}
 
 
 class Contest(NamedTuple):
     """A chart's derivations. Their features are less those of the first, which leaves few."""
 
     features: Any
-    names: list[str]
+    names: str
+    """Of the columns, one a line."""
     right: NDArray[np.bool_]
 
 
@@ -32,56 +36,74 @@ def contest(derivations: Derivations, gold: str) -> Contest | None:
     values, columns, starts, names = derivations.feature_rows()
     arrays = np.frombuffer(values), np.frombuffer(columns, np.int32), np.frombuffer(starts, np.int32)
     rows = sparse.csr_array(arrays, shape=(len(right), len(names)))
-    rows = rows - rows[np.zeros(len(right), np.intp)]
-    used, columns_used = np.unique(rows.indices, return_inverse=True)
-    features = rows.data.astype(np.float32), columns_used.astype(np.int32), rows.indptr
-    return Contest(features, [names[column] for column in used.tolist()], right)
+    rows = (rows - rows[np.zeros(len(right), np.intp)]).astype(np.float32)
+    return Contest(rows, "\n".join(names), right)
 
 
 class Contests:
-    def __init__(self, contests: Iterable[Contest]) -> None:
-        self.columns = dict.fromkeys(UNTRAINED, 0)
-        values, columns, sizes, right = [np.zeros(0, np.float32)], [np.zeros(0, np.int32)], [[0]], []
-        for (data, indices, starts), names, verdicts in contests:
-            numbers = np.array([self.columns.setdefault(name, len(self.columns)) for name in names], np.int32)
-            values.append(data)
-            columns.append(numbers[indices])
-            sizes.append(np.diff(starts))
-            right.append(verdicts)
-        self.sizes = np.array([len(verdicts) for verdicts in right], np.intp)
-        self.right = np.concatenate([np.zeros(0, bool), *right])
-        arrays = np.concatenate(values), np.concatenate(columns), np.cumsum(np.concatenate(sizes))
-        self.features = sparse.csr_array(arrays, shape=(len(self.right), len(self.columns)))
+    def __init__(self) -> None:
+        self._names = Vocabulary()
+        self._names.add_sentences([UNTRAINED])
+        self._blocks: list[_Block] = []
+
+    def add(self, contests: Iterable[Contest]) -> None:
+        if listed := list(contests):
+            self._blocks.append(_Block(listed, self._names))
+
+    def loss(self, weights: Vector) -> tuple[float, Vector]:
+        """The negative log likelihood and its gradient."""
+        total, gradient = 0.0, np.zeros(len(weights))
+        for block in self._blocks:
+            loss, part = block.loss(weights[: block.features.shape[1]].astype(np.float32))
+            total += loss
+            gradient[: len(part)] += part
+        return total, gradient
 
     def fit(self, penalty: float) -> dict[str, float]:
         """Weights are drawn towards those that follow the guide."""
-        if not len(self.sizes):
-            return dict(UNTRAINED)
-        prior = np.array([UNTRAINED.get(name, 0) for name in self.columns])
-        penalties = np.array([penalty if is_sparse(name) else DENSE_PENALTY for name in self.columns])
+        names = self._names.to_bytes().decode().split("\n")[:-1]
+        prior, curvature = np.zeros(len(names)), np.zeros(len(names))
+        prior[: len(UNTRAINED)] = list(UNTRAINED.values())
+        penalties = np.where(list(map(is_sparse, names)), penalty, DENSE_PENALTY)
+        for block in self._blocks:
+            squares = np.bincount(block.features.indices, block.features.data**2, len(names))
+            curvature += 0.2 * squares / block.sizes.mean()
         # Each weight is searched in units of its own curvature, which takes a fraction of the iterations.
-        squares = np.bincount(self.features.indices, self.features.data**2, len(prior))
-        units = 1 / np.sqrt(penalties + 0.2 * squares / self.sizes.mean())
+        units = 1 / np.sqrt(penalties + curvature)
 
-        def objective(scaled: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        def objective(scaled: Vector) -> tuple[float, Vector]:
             change = scaled * units
             loss, gradient = self.loss(prior + change)
             return loss + 0.5 * (penalties * change**2).sum(), (gradient + penalties * change) * units
 
-        options = {"maxiter": ITERATIONS, "ftol": 1e-4, "maxcor": 5}
-        weights = (
-            prior + units * optimize.minimize(objective, 0 * prior, jac=True, method="L-BFGS-B", options=options).x
-        )
-        named = zip(self.columns, weights.round(4).tolist(), strict=True)
-        return {name: weight for name, weight in named if abs(weight) >= LEAST_WEIGHT or not is_sparse(name)}
+        found = optimize.minimize(objective, np.zeros(len(names)), jac=True, method="L-BFGS-B", options=_SEARCH)
+        weights = (prior + units * found.x).round(4)
+        kept = np.flatnonzero((abs(weights) >= LEAST_WEIGHT) | (prior != 0))
+        return {names[column]: float(weights[column]) for column in kept}
 
-    def loss(self, weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        scores = (self.features @ weights.astype(np.float32)).astype(np.float64)
+
+class _Block:
+    """Several contests in one matrix."""
+
+    def __init__(self, contests: list[Contest], names: Vocabulary) -> None:
+        columns = []
+        for features, own, _ in contests:
+            numbers = np.frombuffer(names.add_sentences([own.split("\n")])[0], np.int32)
+            columns.append(numbers[features.indices])
+        self.sizes = np.array([len(contest.right) for contest in contests])
+        self.right = np.concatenate([contest.right for contest in contests])
+        values = np.concatenate([contest.features.data for contest in contests])
+        starts = np.cumsum(np.concatenate([[0], *(np.diff(contest.features.indptr) for contest in contests)]))
+        arrays = values, np.concatenate(columns), starts.astype(np.int32 if len(values) < 2**31 else np.int64)
+        self.features = sparse.csr_array(arrays, shape=(len(self.right), len(names)))
+
+    def loss(self, weights: NDArray[np.float32]) -> tuple[float, Vector]:
+        scores = (self.features @ weights).astype(np.float64)
         of_all, shares = self._softmax(scores)
         of_right, right_shares = self._softmax(np.where(self.right, scores, -np.inf))
         return of_all - of_right, (shares - right_shares).astype(np.float32) @ self.features
 
-    def _softmax(self, scores: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    def _softmax(self, scores: Vector) -> tuple[float, Vector]:
         """The sum of the contests' log partition functions, and each derivation's probability."""
         starts = np.cumsum(self.sizes) - self.sizes
         tops = np.maximum.reduceat(scores, starts)

@@ -14,13 +14,15 @@ MARGIN = 10.0
 class ParserSettings:
     folds: int = 5
     """Whatever a later stage learns from was made without the pair in hand, by this many folds."""
-    epochs: int = 8
+    epochs: int = 10
     rate: float = 0.1
-    option_rate: float = 0.2
-    dropout: float = 0.3
-    damping: float = 0.3
+    option_rate: float = 0.3
+    dropout: float = 0.2
+    damping: float = 2.0
     penalty: float = 10.0
     """On the squares of the sparse weights."""
+    copy_words: bool = True
+    """Let a parse copy unknown words into strings that are not names."""
     rank: bool = True
     """Learn the weights. Without this, parses are ranked by the guide alone."""
     without: tuple[str, ...] = ()

@@ -1,159 +1,125 @@
 """Learns a parser from pairs of questions and trees.
 
-There are three stages: the tagger and the lexicon, the guide, and the weights. Each is far too sure of the pairs that
-it was trained on, so the next stage learns from what it makes of pairs that it has not seen.
+There are four stages: the tagger and the lexicon, the guide, the weights, and the confidence. Each is far too sure of
+the pairs that it was trained on, so the next stage learns from what it makes of pairs that it has not seen.
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from smtfb._ext.derivations import Derivations
 from smtfb._ext.guide import Guide, Trainer
 from smtfb._ext.parse_search import ParseSearch
+from smtfb._ext.question import Question
 from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Decoder
 from smtfb.parallel import ordered_map
 from smtfb.progress import track
-from smtfb.semantic.language import Language
-from smtfb.semantic.parsing.analysis import Analyser, Analysis, Span
-from smtfb.semantic.parsing.automaton import Automaton
-from smtfb.semantic.parsing.copies import find_copies
-from smtfb.semantic.parsing.fragments import Fragment, Step, cut, fragments_of_grammar
-from smtfb.semantic.parsing.lexicon import Bag, learn_lexicon
-from smtfb.semantic.parsing.names import Entry, Gazetteer, Listed, Usage, names_among
+from smtfb.semantic.parsing.analysis import Analyser, Analysis
+from smtfb.semantic.parsing.confidence import PRIOR, calibrate, evidence, nonsense
+from smtfb.semantic.parsing.lexicon import learn_lexicon
+from smtfb.semantic.parsing.pairs import Pair, Pairs
 from smtfb.semantic.parsing.parts import Parts, compile_rules, find_parses
 from smtfb.semantic.parsing.ranking import UNTRAINED, Contest, Contests, contest
 from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
-from smtfb.semantic.parsing.tagger import Tagged, name_cues, train_tagger
-from smtfb.semantic.parsing.words import Reader, Words
-from smtfb.semantic.trees import Tree
+from smtfb.semantic.parsing.tagger import train_tagger
 
 Item = TypeVar("Item")
 
-
-class Pair(NamedTuple):
-    words: Words
-    tokens: str
-    steps: Sequence[Step]
-    known: dict[Span, Entry]
-    """The names that the other pairs know."""
-    tagged: Tagged
-    bag: Bag
+CALIBRATION_FOLDS = 2
+CALIBRATION_PAIRS = 600
+"""At most, of each of these folds."""
 
 
 class Lesson(NamedTuple):
-    """A pair as a tagger and a lexicon see it that were learnt without it."""
+    """A derivation, as a tagger and a lexicon see it that were learnt without its pair."""
 
-    analysis: Analysis
+    question: Question
     fragments: list[int]
     mentions: list[int]
 
 
 class Training:
-    def __init__(
-        self,
-        language: Language,
-        reader: Reader,
-        questions: Sequence[Words],
-        trees: Sequence[Tree],
-        listed: Sequence[Listed],
-        settings: ParserSettings,
-        seed: int,
-    ) -> None:
-        self.language, self.reader, self.settings, self.seed = language, reader, settings, seed
-        copies = find_copies(language, reader, questions, trees, listed)
-        cuts = [cut(language, tree, found) for tree, found in zip(trees, copies, strict=True)]
-        fragments = {step.fragment for steps in cuts for step in steps}.union(fragments_of_grammar(language))
-        self.automaton = Automaton(language, sorted(fragments))
-        self.fragments, self.functions = compile_rules(self.automaton)
-        self.spellings = [self._spelling(fragment) for fragment in self.automaton.fragments]
-        usage = Usage()
-        for words, steps in zip(questions, cuts, strict=True):
-            usage.add(words, steps)
-        self.gazetteer = Gazetteer(usage, listed, reader)
-        self.cased = any(words.cased for words in questions)
-        names = [sense.text for senses in usage.senses.values() for sense in senses]
-        self.lowercase_names = bool(names) and all(name == name.lower() for name in names)
-        self.pairs = list(map(self._pair, questions, trees, cuts))
-        random.Random(seed).shuffle(self.pairs)
-
-    def run(self, jobs: int | None) -> tuple[Parts, dict[str, float]]:
-        folds = self.settings.folds
+    def __init__(self, data: Pairs, settings: ParserSettings, seed: int, jobs: int | None) -> None:
+        self.data, self.settings, self.seed, self.jobs = data, settings, seed, jobs
+        self.pairs, self.folds = data.shuffled(seed), settings.folds
+        self.fragments, self.functions = compile_rules(data.automaton)
+        self.decoder = Decoder(self.functions, self.fragments.vocabulary, [])
         # The fold after the last holds nothing out, and gives the parts that are kept.
-        analysers = list(track(ordered_map(self._analyser, range(folds + 1), jobs), "Tagging, aligning", folds + 1))
-        lessons = [self._lesson(analysers[number % folds], pair) for number, pair in enumerate(self.pairs)]
+        self.analysers: list[Analyser] = []
+        self.guides: dict[int, Guide] = {}
 
-        def trained(fold: int) -> tuple[Guide | None, list[Contest]]:
-            guide = self._guide(self._without(fold, lessons))
-            return (guide, []) if fold == folds else (None, list(self._contests(guide, analysers[fold], fold)))
-
-        wanted = range(0 if self.settings.rank else folds, folds + 1)
-        guides = []
-
-        def contests() -> Iterator[Contest]:
-            for guide, found in track(ordered_map(trained, wanted, jobs), "Training", len(wanted)):
-                guides.append(guide)
-                yield from found
-
-        weights = Contests(contests()).fit(self.settings.penalty)
-        assert guides[-1] is not None
-        return Parts(self.reader, self.automaton, analysers[-1], self.functions, guides[-1]), weights
+    def run(self) -> tuple[Parts, dict[str, float]]:
+        """The parts and the weights."""
+        folds = range(self.folds + 1)
+        self.analysers = list(track(ordered_map(self._analyser, folds, self.jobs), "Tagging and aligning", len(folds)))
+        lessons = [list(self._lessons(self.analysers[i % self.folds], pair)) for i, pair in enumerate(self.pairs)]
+        folds = folds if self.settings.rank else folds[-1:]
+        guides = ordered_map(lambda fold: self._guide(self._without(fold, lessons)), folds, self.jobs)
+        self.guides = dict(zip(folds, track(guides, "Training the guide", len(folds)), strict=True))
+        lessons.clear()
+        weights, calibration = self._rank() if self.settings.rank else (UNTRAINED, list(PRIOR))
+        data, guide = self.data, self.guides[self.folds]
+        return Parts(data.reader, data.automaton, self.analysers[-1], self.functions, guide, calibration), weights
 
     def _without(self, fold: int, items: Sequence[Item]) -> list[Item]:
-        return [item for number, item in enumerate(items) if number % self.settings.folds != fold]
-
-    def _spelling(self, fragment: Fragment) -> dict[str, float]:
-        """The stems in a fragment's last fixed leaf, or else in its label, and less so those of the leaves before."""
-        texts = [leaf.token.rpartition("@")[0] for leaf in fragment.leaves if not leaf.copies]
-        shares: dict[str, float] = {}
-        for place, text in enumerate(texts or [fragment.label] * (not fragment.closes), 1):
-            words = self.reader.phrase(self.language.unspell(text)).words
-            stems = [word.stem for word in words if word.spelling.isalpha()]
-            for stem in stems:
-                shares[stem] = max(shares.get(stem, 0), (1 if place >= len(texts) else 0.4) / len(stems))
-        return shares
-
-    def _pair(self, words: Words, tree: Tree, all_steps: Sequence[Step]) -> Pair:
-        steps = self.automaton.needed(all_steps) or []
-        own, usage = Usage().add(words, steps), self.gazetteer.usage
-        known, names = self.gazetteer.find(words, own), list(names_among(steps))
-        caseless = name_cues(words, False, known, usage, own)
-        tagged = Tagged(name_cues(words, True, known, usage, own) if words.cased else caseless, caseless, names)
-        named = {position for span in names for position in range(*span)}
-        bag = Bag(
-            [word.stem for position, word in enumerate(words.words) if position not in named],
-            [self.automaton.numbers[step.fragment] for step in steps if not step.fragment.closes],
-        )
-        return Pair(words, " ".join(self.language.linearize(tree)), steps, known, tagged, bag)
+        return [item for number, item in enumerate(items) if number % self.folds != fold]
 
     def _analyser(self, fold: int) -> Analyser:
-        pairs = self._without(fold, self.pairs)
+        data, pairs = self.data, self._without(fold, self.pairs)
         tagger = train_tagger([pair.tagged for pair in pairs], self.seed)
-        lexicon = learn_lexicon([pair.bag for pair in pairs], self.spellings)
-        return Analyser(
-            self.language, self.fragments, self.gazetteer, tagger, lexicon, self.cased, self.lowercase_names
-        )
+        lexicon = learn_lexicon([pair.bag for pair in pairs], data.spellings)
+        return Analyser(self.fragments, data.gazetteer, data.copier, tagger, lexicon, data.cased)
 
-    def _lesson(self, analyser: Analyser, pair: Pair) -> Lesson:
-        analysis = analyser.analyse_with(pair.words, pair.known, pair.tagged.cased, pair.steps)
-        fragments = [self.automaton.numbers[step.fragment] for step in pair.steps]
-        return Lesson(analysis, fragments, [analyser.mention_of(analysis, step.copy) for step in pair.steps])
+    def _lessons(self, analyser: Analyser, pair: Pair) -> Iterator[Lesson]:
+        for steps in pair.derivations:
+            copies = [step.copy for step in steps if step.copy]
+            analysis = analyser.analyse_with(pair.words, pair.known, pair.tagged.cased, copies)
+            fragments = [self.data.automaton.numbers[step.fragment] for step in steps]
+            mentions = [analyser.copier.find(analysis.mentions, step.copy) for step in steps]
+            yield Lesson(analysis.question, fragments, mentions)
 
-    def _guide(self, lessons: list[Lesson]) -> Guide:
+    def _guide(self, by_pair: Iterable[Sequence[Lesson]]) -> Guide:
         settings, rng = self.settings, random.Random(self.seed)
-        guide = Guide(settings.guide_templates)
+        guide, lessons = Guide(settings.guide_templates), [lesson for listed in by_pair for lesson in listed]
         rates = settings.rate, settings.option_rate, settings.dropout, settings.damping
         trainer = Trainer(guide, self.fragments, *rates, rng.getrandbits(64))
         for _ in range(settings.epochs):
             rng.shuffle(lessons)
-            for analysis, fragments, mentions in lessons:
-                trainer.learn(analysis.question, fragments, mentions)
+            for lesson in lessons:
+                trainer.learn(*lesson)
         return guide
 
-    def _contests(self, guide: Guide, analyser: Analyser, fold: int) -> Iterator[Contest]:
-        search = ParseSearch(guide, self.fragments, self.functions, self.settings.chart_templates)
-        decoder, weights = Decoder(self.functions, self.fragments.vocabulary, []), Weights(UNTRAINED)
-        for pair in self.pairs[fold :: self.settings.folds]:
-            chart = find_parses(search, analyser.analyse_with(pair.words, pair.known, pair.tagged.cased))
-            if found := contest(decoder.kbest(chart, weights, WIDTH, distinct=False), pair.tokens):
-                yield found
+    def _rank(self) -> tuple[dict[str, float], list[float]]:
+        """The weights, and the coefficients of the confidence, which needs weights that have not seen its folds."""
+        contests, seen = Contests(), self.folds - CALIBRATION_FOLDS
+        partial: Mapping[str, float] = UNTRAINED
+        for fold, found in enumerate(track(ordered_map(self._contests, range(self.folds), self.jobs), "Ranking")):
+            if fold == seen:
+                partial = contests.fit(self.settings.penalty)
+            contests.add(found)
+        judged = [item for fold in range(seen, self.folds) for item in self._judged(fold, Weights(partial))]
+        return contests.fit(self.settings.penalty), calibrate([signs for signs, _ in judged], [ok for _, ok in judged])
+
+    def _contests(self, fold: int) -> list[Contest]:
+        found = self._parsed(fold, self._held_out(fold, self.pairs[fold :: self.folds]), Weights(UNTRAINED))
+        return [made for _, derivations, gold in found if (made := contest(derivations, gold))]
+
+    def _judged(self, fold: int, weights: Weights) -> Iterator[tuple[list[float], bool]]:
+        pairs, analyser = self.pairs[fold :: self.folds][:CALIBRATION_PAIRS], self.analysers[fold]
+        invented = nonsense([pair.words for pair in pairs], analyser.lexicon, random.Random(self.seed + fold))
+        unanswerable = [(analyser.analyse(self.data.reader.question(line)), "") for line in invented]
+        for analysis, derivations, gold in self._parsed(fold, [*self._held_out(fold, pairs), *unanswerable], weights):
+            if len(derivations):
+                yield evidence(analysis, derivations, derivations.output(0)), derivations.output(0) == gold
+
+    def _held_out(self, fold: int, pairs: Iterable[Pair]) -> Iterator[tuple[Analysis, str]]:
+        return ((self.analysers[fold].analyse_with(p.words, p.known, p.tagged.cased), p.tokens) for p in pairs)
+
+    def _parsed(
+        self, fold: int, questions: Iterable[tuple[Analysis, str]], weights: Weights
+    ) -> Iterator[tuple[Analysis, Derivations, str]]:
+        search = ParseSearch(self.guides[fold], self.fragments, self.functions, self.settings.chart_templates)
+        for analysis, gold in questions:
+            yield analysis, self.decoder.kbest(find_parses(search, analysis), weights, WIDTH, distinct=False), gold

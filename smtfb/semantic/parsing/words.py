@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from smtfb.text.conventions import language_code
 from smtfb.text.form import unescape
 from smtfb.text.spelling import LONGEST_WORD, skeleton
 from smtfb.text.tokenizer import composed, normalize
+
+Span: TypeAlias = tuple[int, int]
+"""The first word, and the one after the last."""
 
 STEMMERS = {
     "ar": "arabic", "da": "danish", "de": "german", "en": "english", "es": "spanish", "fi": "finnish", "fr": "french",
@@ -87,5 +90,5 @@ def _shape(spelling: str) -> str:
     if spelling[0].isdigit():
         return "0"
     if not spelling[0].isalpha():
-        return spelling[0]
+        return "."
     return "a" if not spelling[0].isupper() else "AA" if spelling.isupper() else "Aa"

@@ -1,10 +1,9 @@
-"""Finds the words of a question that a leaf of its parse was copied from."""
+"""Finds the words of a question that each name of its parse stands for."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from smtfb.semantic.grammar_file import NUMBERS, Production
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.fragments import Copy, Kind
 from smtfb.semantic.parsing.names import Listed
@@ -15,14 +14,7 @@ LONGEST_ALIAS = 5
 LEAST_ALIAS_SCORE = 0.7
 
 
-def number_kinds(text: str) -> Kind:
-    """Those of the leaves that can hold this text as a number."""
-    if NUMBERS["$integer"].fullmatch(text):
-        return Kind.INTEGER | Kind.NUMBER
-    return Kind.NUMBER if NUMBERS["$number"].fullmatch(text) else Kind.NONE
-
-
-def find_copies(
+def find_names(
     language: Language, reader: Reader, questions: Sequence[Words], trees: Sequence[Tree], listed: Iterable[Listed]
 ) -> list[dict[int, Copy]]:
     """For each pair, by the position of the leaf in pre-order."""
@@ -33,26 +25,16 @@ def find_copies(
     missing: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, (words, tree) in enumerate(zip(questions, trees, strict=True)):
         found: dict[int, Copy] = {}
-        leaves = enumerate(zip(tree.nodes(), language.derivation(tree), strict=True))
         # A long name may hold a short one, and chooses first.
-        for position, (node, production) in sorted(leaves, key=lambda leaf: -len(leaf[1][0].label)):
-            if kind := _kind(production, node.label):
-                written = [node.label, *(spellings.get(node.label, ()) if kind == Kind.NAME else ())]
-                if span := _best_span(words, [reader.phrase(text) for text in written], found.values()):
-                    found[position] = Copy(*span, node.label, kind)
-                elif kind == Kind.NAME:
-                    missing[node.label].append((number, position))
+        for position, _, text in sorted(language.names(tree), key=lambda name: -len(name.text)):
+            phrases = map(reader.phrase, [text, *spellings.get(text, ())])
+            if span := _best_span(words, phrases, found.values()):
+                found[position] = Copy(*span, text, Kind.NAME)
+            else:
+                missing[text].append((number, position))
         copies.append(found)
     _add_aliases(questions, copies, missing, reader)
     return copies
-
-
-def _kind(production: Production, text: str) -> Kind:
-    if production.is_name:
-        return Kind.NAME
-    if production.label == "$number" and production.is_open:
-        return Kind.NUMBER
-    return Kind.INTEGER & number_kinds(text) if production.is_open else Kind.NONE
 
 
 def _best_span(words: Words, phrases: Iterable[Words], taken: Iterable[Copy]) -> tuple[int, int] | None:
@@ -103,6 +85,7 @@ def _add_aliases(
             for key, span in spans[number].items():
                 likeness.set_seq1(key)
                 score = together[key] / (everywhere[key] + 1) + _looks(questions[number], span, likeness)
+                score += (0.01 if together[key] >= 5 else -0.01) * (span[1] - span[0])
                 scored.append((score, span))
             if scored and max(scored)[0] >= LEAST_ALIAS_SCORE:
                 copies[number][position] = Copy(*max(scored)[1], text, Kind.NAME)
@@ -112,7 +95,7 @@ def _looks(words: Words, span: tuple[int, int], likeness: "SequenceMatcher[str]"
     """How much a span looks like the name, and like any name."""
     shapes = [word.shape for word in words.words[span[0] : span[1]]]
     if not words.cased:
-        return 0.5 * likeness.ratio() ** 2 + 0.01 * len(shapes)
+        return 0.5 * likeness.ratio() ** 2
     capitals = sum(shape[0] == "A" for shape in shapes) - (span[0] == 0)
     edges = (shapes[0][0] not in "A0") + (shapes[-1][0] not in "A0")
-    return 0.5 * likeness.ratio() ** 2 + 0.1 * (capitals > 0) + 0.02 * capitals - 0.3 * edges - 0.03 * shapes.count("a")
+    return 0.5 * likeness.ratio() ** 2 + 0.12 * capitals - 0.3 * edges - 0.03 * shapes.count("a")

@@ -1,0 +1,68 @@
+import pytest
+
+from smtfb.errors import InputError
+from smtfb.semantic.language import Language
+from smtfb.semantic.parsing.aliases import find_names
+from smtfb.semantic.parsing.names import Listed, read_names
+from smtfb.semantic.parsing.rewrites import find_rewrites
+from smtfb.semantic.parsing.words import Reader
+
+GEOQUERY, READER = Language.load("geoquery"), Reader("en")
+HEADER = "type\tconstant\ten\tde"
+
+
+def test_a_list_is_one_name_a_line_or_a_table():
+    assert read_names(["New York", "", " Ohio "], GEOQUERY, "en") == [("New York",) * 2 + ("",), ("Ohio", "Ohio", "")]
+    table = [HEADER, "StateName\tca\tcalifornia\tkalifornien", "CityName\treno", "Num\t0\tsea level\tnull"]
+    city = Listed("reno", "reno", "CityName")
+    assert read_names(table, GEOQUERY, "de") == [Listed("kalifornien", "ca", "StateName"), city]
+    assert read_names(table, GEOQUERY, "fr") == [Listed("ca", "ca", "StateName"), city]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["StateName\tohio"], "line 1: a list with columns starts with the header"),
+        ([HEADER, "ohio"], "line 2: expected the tab-separated columns"),
+        ([HEADER, "Statename\tohio"], "line 2: 'Statename' is no type; geoquery's names are: CityName"),
+    ],
+)
+def test_a_bad_list_is_refused(lines, message):
+    with pytest.raises(InputError, match=message):
+        read_names(lines, GEOQUERY, "en")
+
+
+def spelt(questions, copies):
+    return [
+        {words.between(copy.start, copy.end): copy.text for copy in found.values()}
+        for words, found in zip(questions, copies, strict=True)
+    ]
+
+
+def test_names_are_found_by_spelling_by_the_list_or_by_company():
+    pairs = {
+        "where is Washington in Washington": "loc_1(cityid('washington', 'wa'))",
+        "how big is the Big Apple": "size(cityid('new york', _))",
+        "where is the Big Apple": "loc_1(cityid('new york', _))",
+        "who lives in the Big Apple today": "population_1(cityid('new york', _))",
+        "how big is the largest state": "size(largest(state(loc_2(countryid('usa')))))",
+    }
+    questions, trees = list(map(READER.question, pairs)), [GEOQUERY.read(f"answer({p})") for p in pairs.values()]
+    copies = find_names(GEOQUERY, READER, questions, trees, [Listed("washington", "wa", "StateAbbrev")])
+    assert [copy[:3] for copy in copies[0].values()] == [(2, 3, "washington"), (4, 5, "wa")]
+    assert spelt(questions, copies)[1:] == [{"Big Apple": "new york"}] * 3 + [{}]
+
+
+def test_rewrites_need_two_examples():
+    language = Language("<A> -> find($string) | within($integer)")
+    pairs = {
+        "any Post Boxes": "find('post_box')",
+        "some Bus Benches": "find('bus_bench')",
+        "a few ponies": "find('pony')",
+        "within 5km": "within(5000)",
+        "at most 12 km": "within(12000)",
+    }
+    questions, trees = list(map(READER.question, pairs)), list(map(language.read, pairs.values()))
+    _, copies = find_rewrites(language, questions, trees, [{}] * len(pairs))
+    expected = [{"Post Boxes": "post_box"}, {"Bus Benches": "bus_bench"}, {}, {"5": "5000"}, {"12": "12000"}]
+    assert spelt(questions, copies) == expected
