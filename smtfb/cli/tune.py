@@ -7,11 +7,9 @@ import click
 from smtfb.cli import options
 from smtfb.learning.settings import (
     ALGORITHMS,
-    BATCH_EPOCHS,
     FEATURE_SETS,
     FEEDBACK_TIMEOUT,
     METRIC_NAMES,
-    ONLINE_EPOCHS,
     OPTIMIZER_NAMES,
     TuneSettings,
 )
@@ -38,7 +36,7 @@ from smtfb.text.lines import TextFile
 @click.option("--output", required=True, metavar="MODEL2", help="The folder to write.")
 @click.option("--adapt", is_flag=True, help="Also learn rules and LM text from the references, or else from successes.")
 @click.option("--features", type=click.Choice(FEATURE_SETS), help="[default: sparse; for mira and pro, the model's]")
-@click.option("--epochs", type=int, help=f"[default: {ONLINE_EPOCHS}; for mert, mira and pro, {BATCH_EPOCHS}]")
+@click.option("--epochs", default=TuneSettings.epochs, help="Passes over the sentences.")
 @click.option("--patience", type=int, help="Stop after this many epochs without a gain.")
 @click.option("--kbest", default=TuneSettings.kbest, help="Distinct candidates for each sentence.")
 @click.option("--leave-one-out/--no-leave-one-out", default=True, help="Hide a training sentence's own pair.")

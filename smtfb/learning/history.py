@@ -18,6 +18,10 @@ class History:
     """One row for each epoch. Row 0 is for the starting weights."""
     best_epoch: int = 0
 
+    @property
+    def has_updates(self) -> bool:
+        return any(row["updates"] for row in self.epochs)
+
     def improved_by(self, score: float) -> bool:
         """A tie goes to the later epoch, which has learnt from more; but never to one that scores nothing."""
         if not self.epochs:

@@ -1,16 +1,18 @@
 """The log-linear policy: a softmax over the k best distinct outputs of a chart model, under weights that move."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from smtfb._ext.derivations import Derivations
 from smtfb._ext.weights import Weights
+from smtfb.decoding.weights import is_sparse
 from smtfb.learning.examples import Example
 from smtfb.learning.policy import Candidates, Term, softmax
 from smtfb.parallel import ordered_map
@@ -19,7 +21,16 @@ from smtfb.training.model import Model, Prepared
 
 CHART_BYTES = 1_000_000_000
 """Charts are kept between epochs up to this size, counting shared rules once for each chart. Others are made again."""
-GAP_RANK, GAP_EXAMPLES = 10, 100
+_RANK, _SAMPLE = 10, 100
+
+
+class Units(NamedTuple):
+    """Settings in these units suit any model, whatever the scale of its weights and the number of its features."""
+
+    score: float
+    """How far the tenth output is typically behind the first."""
+    step: float
+    """The length of the dense weights, shared out among the features in which those two outputs differ."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,8 @@ class DerivedList(Candidates[Derived]):
 
     def expected_features(self) -> dict[str, float]:
         values, columns, starts, names = self.derivations.feature_rows()
-        shares = np.repeat(softmax(self.scores), np.diff(np.frombuffer(starts, np.int32)))
+        bounds = np.frombuffer(starts, np.int32)
+        shares = np.repeat(softmax(self.scores), bounds[1:] - bounds[:-1])
         sums = np.bincount(np.frombuffer(columns, np.int32), shares * np.frombuffer(values))
         return dict(zip(names, sums.tolist(), strict=True))
 
@@ -99,15 +111,19 @@ class LogLinearPolicy:
         best = max(forced, key=lambda derivations: derivations.scores[0], default=None)
         return None if best is None else DerivedList(model, prepared, best, self.scale).best
 
-    def score_gap(self, examples: Sequence[Example], jobs: int | None) -> float:
-        """How far the tenth output is typically behind the first: a unit in which settings suit any model."""
+    def units(self, examples: Sequence[Example], jobs: int | None) -> Units:
+        """From the first and the tenth output of some of the examples."""
 
-        def gap(example: Example) -> float:
-            found = self.candidates(example, GAP_RANK)
-            return (found.scores[0] - found.scores[-1]) / self.scale if found else 0.0
+        def contrast(example: Example) -> tuple[float, int]:
+            if (found := self.candidates(example, _RANK)) is None:
+                return 0, 0
+            gradient = self.gradient(found, [Term(found.best, 1), Term(found[len(found.outputs) - 1], -1)])
+            return (found.scores[0] - found.scores[-1]) / self.scale, len(gradient)
 
-        spread_out = examples[:: max(1, len(examples) // GAP_EXAMPLES)]
-        return float(median([found for found in ordered_map(gap, spread_out, jobs) if found > 1e-9] or [1.0]))
+        contrasts = ordered_map(contrast, examples[:: max(1, len(examples) // _SAMPLE)], jobs)
+        gap, features = (median([v for v in values if v > 1e-9] or [1]) for values in zip(*contrasts, strict=True))
+        length = math.hypot(*(weight for name, weight in sorted(self.weights.items()) if not is_sparse(name)))
+        return Units(float(gap), (length or 1) / features)
 
     def gradient(self, candidates: DerivedList, terms: Sequence[Term[Derived]]) -> dict[str, float]:
         """Of one example's terms, divided by `scale`."""

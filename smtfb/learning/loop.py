@@ -15,6 +15,9 @@ from smtfb.learning.history import History
 from smtfb.progress import Stopwatch, log
 from smtfb.storage.outputs import replacing
 
+IDLE_EPOCHS = 3
+"""A run that starts with so many epochs without an update is given up."""
+
 
 class State(NamedTuple):
     plain: Any
@@ -49,7 +52,7 @@ class Schedule:
     """Stop after this many epochs without a better score."""
     seed: int
     must_update: bool = True
-    """Whether a first epoch without an update is an error. If not, the run ends there."""
+    """Whether a run without any update is an error."""
 
 
 Observer: TypeAlias = Callable[[Mapping[str, float]], object]
@@ -70,11 +73,9 @@ def train(
     for epoch in range(len(history.epochs), schedule.epochs + 1):
         if schedule.patience is not None and epoch - history.best_epoch > schedule.patience:
             break
-        updates = learner.run_epoch(np.random.default_rng([schedule.seed, epoch])) if epoch else 0
-        if epoch == 1 and not updates:
-            if schedule.must_update:
-                raise InputError(f"tuning made no update: {learner.why_no_update()}")
+        if epoch > IDLE_EPOCHS and not history.has_updates:
             break
+        updates = learner.run_epoch(np.random.default_rng([schedule.seed, epoch])) if epoch else 0
         weights = learner.weights()
         score = validation.score(weights)
         if history.improved_by(score) and (any(weights.values()) or not epoch):
@@ -84,6 +85,8 @@ def train(
         row = table.show(history.epochs[-1])
         if on_epoch:
             on_epoch(row)
+    if schedule.must_update and not history.has_updates:
+        raise InputError(f"tuning made no update: {learner.why_no_update()}")
     if history.best_epoch:
         log.info("keeping epoch %d", history.best_epoch)
     else:

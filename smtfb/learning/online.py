@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from smtfb._ext.weights import Weights
+from smtfb.decoding.weights import is_sparse
 from smtfb.learning.examples import Example
 from smtfb.learning.feedback import SUCCESS, Feedback
 from smtfb.learning.log_linear import Derived, LogLinearPolicy
@@ -19,6 +20,9 @@ from smtfb.learning.optimizers import OPTIMIZERS
 from smtfb.learning.settings import TuneSettings
 from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch, track
+
+DENSE_SHARE = 0.1
+"""Of a step. A dense weight bears on every output and has been tuned before; a sparse one starts from nothing."""
 
 
 class OnlineLearner:
@@ -39,8 +43,8 @@ class OnlineLearner:
         self._settings, self._asking, self._jobs = settings, asking, jobs
         self._optimizer = OPTIMIZERS[settings.optimizer](settings.learning_rate)
         self._start = Weights(policy.weights)
-        self._unit = policy.score_gap(examples, jobs)
-        policy.scale = settings.sharpness / self._unit
+        units = policy.units(examples, jobs)
+        policy.scale, self._unit = settings.sharpness / units.score, units.step
         self._memories = [Memory() for _ in examples]
         self._verdicts: set[bool | None] = set()
         self._batches = 0
@@ -56,7 +60,8 @@ class OnlineLearner:
             for gradient in ordered_map(gradient_of, order[start : start + size], self._jobs):
                 total.update(gradient)
                 updates += bool(gradient)
-            self._move({name: self._unit * step for name, step in self._optimizer.steps(total).items()})
+            steps = self._optimizer.steps(total).items()
+            self._move({name: self._unit * step * (1 if is_sparse(name) else DENSE_SHARE) for name, step in steps})
             if start + size >= len(order) and (self._settings.l1 or self._settings.l2):
                 self._regularize()
             self._batches += 1
@@ -84,7 +89,7 @@ class OnlineLearner:
             self._lag[name] += self._batches * step
 
     def _regularize(self) -> None:
-        """The proximal step of the elastic net, towards the starting weights. It visits every weight, so once an epoch."""
+        """The elastic net's proximal step towards the starting weights. It visits them all, so once an epoch."""
         steps = {}
         for name, weight in self._policy.weights.items():
             change = weight - self._start[name]

@@ -21,7 +21,7 @@ class Optimizer(ABC):
 
 
 class Sgd(Optimizer):
-    default_rate = 0.003
+    default_rate = 1.0
 
     def _direction(self, name: str, slope: float) -> float:
         return slope
@@ -30,7 +30,7 @@ class Sgd(Optimizer):
 class Adagrad(Optimizer):
     """Duchi et al. (2011)."""
 
-    default_rate = 0.05
+    default_rate = 4.0
 
     def _direction(self, name: str, slope: float) -> float:
         squares = self.state.setdefault(name, [0.0])
@@ -41,7 +41,7 @@ class Adagrad(Optimizer):
 class Adadelta(Optimizer):
     """Zeiler (2012), with the paper's decay and epsilon."""
 
-    default_rate = 1.0
+    default_rate = 500.0
     DECAY, EPSILON = 0.95, 1e-6
 
     def _direction(self, name: str, slope: float) -> float:

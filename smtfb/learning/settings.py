@@ -32,7 +32,6 @@ ALGORITHMS = {
 METRIC_NAMES = ("bleu", "chrf", "ter", "exact")
 OPTIMIZER_NAMES = ("sgd", "adagrad", "adadelta")
 FEATURE_SETS = ("dense", "sparse")
-BATCH_EPOCHS, ONLINE_EPOCHS = 15, 10
 FEEDBACK_TIMEOUT = 60.0
 
 
@@ -44,7 +43,7 @@ class TuneSettings:
     features: str | None = None
     """`sparse` adds rule identities, bigrams and shapes. By default the batch tuners keep to what the model has, and
     the others add the sparse features, which is where a task's preferences are stored."""
-    epochs: int | None = None
+    epochs: int = 10
     patience: int | None = None
     kbest: int = 100
     held_out: float = 0.1
@@ -57,17 +56,17 @@ class TuneSettings:
     batch_size: int = 8
     optimizer: str = "adagrad"
     learning_rate: float | None = None
-    """In units of the model's score gap. For `mira`, the largest step. Each optimiser has a default of its own."""
+    """In `Units.step`. For `mira`, the largest step. Each optimiser has a default of its own."""
     average: bool = True
     l1: float = 0.0
     l2: float = 0.0
     """How hard the weights are pulled back to where they started. For `pro`, `l2` adds to the classifier's penalty."""
     samples: int = 20
     sharpness: float = 2.0
-    """MRT draws `samples` outputs from a softmax over scores, times `sharpness` for each unit of the score gap."""
+    """MRT draws `samples` outputs from a softmax over scores, times `sharpness` for each `Units.score`."""
 
-    restarts: int = 4
-    directions: int = 8
+    restarts: int = 2
+    directions: int = 4
     """For `mert`: random starting points, and random directions besides the axes."""
 
     def __post_init__(self) -> None:
@@ -88,10 +87,6 @@ class TuneSettings:
     @property
     def algorithm(self) -> Algorithm:
         return ALGORITHMS[self.algo]
-
-    @property
-    def epoch_count(self) -> int:
-        return self.epochs or (BATCH_EPOCHS if self.algorithm.batch else ONLINE_EPOCHS)
 
 
 _RANGES = {

@@ -77,7 +77,7 @@ class Tuning:
         return train(
             self._learner(examples),
             Validation(name, lambda weights: self._score(held, weights)),
-            Schedule(settings.epoch_count, settings.patience, settings.seed, must_update),
+            Schedule(settings.epochs, settings.patience, settings.seed, must_update),
             checkpoints / "epoch.npz",
             {"decoding": self._policy.decoding, **({"feedback": self._asking} if self._feedback else {})},
             on_epoch,

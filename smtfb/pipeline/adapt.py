@@ -24,7 +24,7 @@ FOLDS = 5
 def adapt(
     model: ModelOrPath, *, source: Text, target: Text, output: StrPath, force: bool = False, jobs: int | None = None
 ) -> Translator:
-    """Add sentence pairs to a translator as rules and language-model text, write the new folder `output`, and open it."""
+    """Add sentence pairs to a translator as rules and language-model text; write and open the new folder `output`."""
     translator = as_translator(opened(model))
     sources, targets = read_parallel([source, target], ["source", "target"])
     translator.check_sources(sources, sources.name)

@@ -1,5 +1,6 @@
 """`smtfb.tune`."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
@@ -54,7 +55,7 @@ def tune(
     """
     chosen, model = TuneSettings(algo, **settings), opened(model)
     references, dev_references = each_text(reference), each_text(dev_reference)
-    parsers = [] if parser is None else list(parser) if isinstance(parser, list | tuple) else [parser]
+    parsers = [parser] if isinstance(parser, str | os.PathLike | Model) else list(parser or ())
     given = answers is not None, parses is not None
     judge, judge_key = FeedbackOptions(feedback, feedback_command, feedback_timeout, parsers, database, *given).open(
         model

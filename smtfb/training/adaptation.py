@@ -29,10 +29,9 @@ from smtfb.training.translator import ADAPTED, Translator, language_model_name
 ORDER = 4
 CONTEXT_PAIRS, PAIRS_PER_WORD = 5000, 8
 """Old pairs that are aligned beside the new ones: about this many, and at least so many for each source word."""
-LANGUAGE_MODEL_SHARE = 0.3
-UNKNOWN_WORD = -0.5
-MARK_WEIGHTS = (0.0, 1.0)
-"""Starting weights, as multiples of the language models' total weight."""
+LANGUAGE_MODEL_SHARE = 0.2
+MARK_WEIGHTS = (-2.0, 3.0)
+"""Starting weights, as multiples of the language models' total weight. The marks favour long new rules."""
 
 
 class Pair(NamedTuple):
@@ -96,7 +95,7 @@ class Adaptation:
         *others, name = map(language_model_name, range(self._number + 1))
         total = abs(sum(weights.get(other, 0) for other in others))
         weights |= {other: (1 - LANGUAGE_MODEL_SHARE) * weights.get(other, 0) for other in others}
-        weights |= {name: LANGUAGE_MODEL_SHARE * total, f"{name}_OOV": UNKNOWN_WORD * LANGUAGE_MODEL_SHARE * total}
+        weights |= {name: LANGUAGE_MODEL_SHARE * total, f"{name}_OOV": 0.0}
         return weights | {mark: share * total for mark, share in zip(MARKS, MARK_WEIGHTS, strict=True)}
 
 

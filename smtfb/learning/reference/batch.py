@@ -54,7 +54,8 @@ class BatchLearner:
     ) -> None:
         self._policy, self._examples, self._optimizer, self._k, self._jobs = policy, examples, optimizer, k, jobs
         self._pool = Pool(policy.weights, metric, POOLED_LISTS * k)
-        self._radius, self._last_score = FIRST_RADIUS, None
+        self._radius = FIRST_RADIUS
+        self._last_score: float | None = None
 
     def run_epoch(self, random: np.random.Generator) -> int:
         pool = self._pool
@@ -67,7 +68,9 @@ class BatchLearner:
         weights = pool.vector(self.weights())
         length = float(np.linalg.norm(weights[dense])) or 1.0
         proposed, updates = self._optimizer.optimize(pool, weights / length, self._radius, random)
-        if updates:
+        if not updates:
+            self._radius = LARGEST_RADIUS
+        else:
             # The length changes no ranking. It is kept, since the search's beam and a softmax over scores depend on it.
             moved = length * within_radius(weights / length, proposed, dense, self._radius)
             pairs = zip(pool.columns, moved.tolist(), strict=True)
@@ -83,7 +86,7 @@ class BatchLearner:
 
     def _adjust_radius(self, score: float) -> None:
         if self._last_score is not None:
-            factor = 1.5 if score > self._last_score else 0.5
+            factor = 1.5 if score >= self._last_score else 0.5
             self._radius = min(max(factor * self._radius, SMALLEST_RADIUS), LARGEST_RADIUS)
         self._last_score = score
 

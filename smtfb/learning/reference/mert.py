@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from smtfb._ext.envelope import envelopes
 from smtfb._ext.line_search import LineSearch
+from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
 from smtfb.learning.reference.batch import Explorer, PoolOptimizer, Vector
 from smtfb.learning.reference.pool import Pool
 from smtfb.parallel import ordered_map
 
-SWEEPS = 3
+SWEEPS = 2
 LEAST_GAIN = 1e-5
 
 
@@ -30,24 +31,24 @@ class Mert(PoolOptimizer):
     jobs: int | None
 
     def explorer(self, weights: Weights, radius: float, random: np.random.Generator) -> Explorer:
-        self._first_directions = self._directions(random)
-        directions = [Weights(dict(zip(self.names, row, strict=True))) for row in self._first_directions.tolist()]
-        reach = 2 * radius * (float(np.linalg.norm([weights[name] for name in self.names])) or 1.0)
-        return lambda derivations: envelopes(derivations.forest, weights, directions, reach)
+        directions = self._first_directions = self._directions(random)
+        names = Vocabulary()
+        for name in self.names:
+            names.add(name)
+        reach = radius * (float(np.linalg.norm([weights[name] for name in self.names])) or 1.0)
+        return lambda derivations: envelopes(derivations.forest, weights, names, directions, reach)
 
     def optimize(self, pool: Pool, weights: Vector, radius: float, random: np.random.Generator) -> tuple[Vector, int]:
-        """The mean of the optima that beat the starting point, which varies less than the best (Cettolo et al. 2011)."""
+        """The mean of the optima that beat the starting point, since it varies less with the seed than the best."""
         present = [place for place, name in enumerate(self.names) if name in pool.columns]
         columns = [pool.columns[self.names[place]] for place in present]
-        features, scores = np.ascontiguousarray(pool.features[:, columns].T.toarray()), pool.features @ weights
-        before = pool.score(weights)
+        new_search, before = pool.line_searches(columns, weights), pool.score(weights)
 
         def climb_from(start: tuple[int, np.random.Generator]) -> tuple[Vector, float, int]:
             number, stream = start
-            search = LineSearch(features, pool.statistics, pool.starts, pool.metric.formula, scores)
             offset = _unit_rows(stream.normal(size=(1, len(columns))))[0] * (radius / 2 if number else 0)
             sweeps = [self._directions(stream) if number or n else self._first_directions for n in range(SWEEPS)]
-            return _climb(search, offset, [_unit_rows(sweep[:, present]) for sweep in sweeps], radius)
+            return _climb(new_search(), offset, [_unit_rows(sweep[:, present]) for sweep in sweeps], radius)
 
         optima = list(ordered_map(climb_from, list(enumerate(random.spawn(1 + self.restarts))), self.jobs))
         better = [(offset, steps) for offset, score, steps in optima if score > before + LEAST_GAIN]

@@ -11,7 +11,7 @@ from smtfb.learning.reference.pool import Pool
 MARGIN = 15
 """The score that a sentence's whole metric is worth, when the dense weights have length 1."""
 LARGEST_STEP = 0.01
-PASSES = 20
+PASSES = 15
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class BatchMira(PoolOptimizer):
     """The paper's C."""
 
     def optimize(self, pool: Pool, weights: Vector, radius: float, random: np.random.Generator) -> tuple[Vector, int]:
-        """The averaged weights after the pass at which they gave the pool its best score, and the first pass's updates."""
+        """The averaged weights of the pass at which they scored best on the pool, and the first pass's updates."""
         features, gains = pool.features, np.empty(len(pool.statistics))
         columns, row_starts = features.indices.astype(np.int32, copy=False), features.indptr.astype(np.int64)
         mira = Mira(features.data, columns, row_starts, gains, pool.starts, weights, self.largest_step)

@@ -1,6 +1,7 @@
 """The k-best lists of all epochs so far, merged into one sparse matrix, for the batch optimisers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from smtfb._ext.derivations import Derivations
+from smtfb._ext.line_search import LineSearch
 from smtfb.learning.loop import State
 from smtfb.learning.metrics import TuningMetric
 
@@ -27,9 +29,8 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, derivations: Derivations, statistics: NDArray[np.float64]) -> "Rows":
         values, columns, starts, names = derivations.feature_rows()
-        return cls(
-            np.frombuffer(values), *(np.frombuffer(part, np.int32) for part in (columns, starts)), names, statistics
-        )
+        matrix = np.frombuffer(values), np.frombuffer(columns, np.int32), np.frombuffer(starts, np.int32)
+        return cls(*matrix, names, statistics)
 
 
 class Pool:
@@ -60,6 +61,11 @@ class Pool:
         """
         background = BACKGROUND * self.statistics[chosen].mean(axis=0)
         return (BACKGROUND + 1) * self.metric.scores(self.statistics + background)
+
+    def line_searches(self, columns: Sequence[int], weights: NDArray[np.float64]) -> Callable[[], LineSearch]:
+        """Makes searches that start at `weights` and move the weights of `columns`."""
+        features = np.ascontiguousarray(self.features[:, columns].T.toarray())
+        return partial(LineSearch, features, self.statistics, self.starts, self.metric.formula, self.features @ weights)
 
     def vector(self, weights: Mapping[str, float]) -> NDArray[np.float64]:
         return np.array([weights.get(name, 0.0) for name in self.columns])

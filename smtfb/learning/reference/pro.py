@@ -36,7 +36,15 @@ class Pro(PoolOptimizer):
             return value, pull - differences.T @ expit(-margins)
 
         fitted = minimize(loss, weights, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS})
-        return fitted.x, len(better)
+        return _with_best_length(pool, fitted.x), len(better)
+
+
+def _with_best_length(pool: Pool, weights: Vector) -> Vector:
+    """Pairs of sentences cannot tell how long a whole corpus should be, so a line search sets the word penalty."""
+    if (column := pool.columns.get("WordPenalty")) is not None:
+        reach = float(np.linalg.norm(weights))
+        weights[column] += pool.line_searches([column], weights)().best_step(np.ones(1), -reach, reach)[0]
+    return weights
 
 
 def sample_pairs(
@@ -45,7 +53,7 @@ def sample_pairs(
     """The rows of the better and of the worse candidate of each pair."""
     pairs = []
     for begin, end in pairwise(starts.tolist()):
-        drawn = random.integers(begin, end, (2, min(DRAWN, (end - begin) ** 2)))
+        drawn = random.integers(begin, end, (2, DRAWN))
         differences = gains[drawn[0]] - gains[drawn[1]]
         widest = np.argsort(-differences, kind="stable")[:KEPT]
         pairs.append(drawn[:, widest[differences[widest] > 1e-9]])
