@@ -2,19 +2,15 @@
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
+from benchmarking.processes import SMTFB, Cost, measure, write
 from smtfb.text.lines import TextFile
 
-SMTFB = (sys.executable, "-m", "smtfb")
 GOLD = "alignment-gold/hansards447.fr-en"
 EUROPARL_PAIRS = 30_000
 LM_TEXTS = {
@@ -23,34 +19,6 @@ LM_TEXTS = {
     "europarl-fr-en/train.en.xz": "1G",
 }
 """With the memory that lmplz may use. Its default, most of the machine's, only slows it down on these."""
-
-
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.cpu:7.2f} s CPU {self.wall:7.2f} s wall {self.megabytes:6.0f} MB"
-
-
-def measure(command: Sequence[object], output: Path, stdin: Path = Path(os.devnull)) -> Cost:
-    with stdin.open("rb") as given, output.open("wb") as taken, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdin=given, stdout=taken, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            sys.exit(f"{command[0]} failed:\n{errors.read()}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, megabytes)
-
-
-def write(path: Path, lines: Iterable[str]) -> Path:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{line}\n" for line in lines)
-    return path
 
 
 def language_models(data: Path, cdec: Path, work: Path) -> None:
@@ -113,14 +81,8 @@ def hansards(data: Path, cdec: Path, work: Path) -> None:
     print(f"  ratio      {ours.cpu / theirs.cpu:7.2f}       {ours.wall / theirs.wall:7.2f}")
 
 
-def large_corpus(data: Path, _cdec: Path, work: Path) -> None:
-    source, target = (data / f"europarl-fr-en/train.{language}.xz" for language in ("fr", "en"))
-    cost = measure([*SMTFB, "align", "--source", source, "--target", target, "--jobs", 2], work / "links")
-    print(f"All of europarl-fr-en, untokenised, on two threads\n  smtfb      {cost}")
-
-
 def main() -> None:
-    parts = {"lm": language_models, "hansards": hansards, "large": large_corpus}
+    parts = {"lm": language_models, "hansards": hansards}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of corpora")
     parser.add_argument("--cdec", type=Path, required=True, help="cdec's build folder")
