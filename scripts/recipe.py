@@ -74,6 +74,8 @@ def _tune(model: Path, output: Path, raw: bool, settings: dict[str, Any]) -> dic
     _show_progress()
     rows: list[Any] = []
     started = time.perf_counter()
+    if width := settings.pop("parser_pop_limit", None):
+        settings["parser"] = [smtfb.load(parser, pop_limit=width) for parser in settings["parser"]]
     smtfb.tune(smtfb.load(model, raw=raw), output=output, on_epoch=rows.append, force=True, **settings)
     return {
         "wall": time.perf_counter() - started,

@@ -46,6 +46,7 @@ from smtfb.text.lines import TextFile
 @click.option("--average/--no-average", default=TuneSettings.average, help="Online tuners: keep the mean weights.")
 @click.option("--l1", default=TuneSettings.l1, help="Online tuners: what each change of a weight loses an epoch.")
 @click.option("--l2", default=TuneSettings.l2, help="Online tuners and pro: the pull towards the starting weights.")
+@click.option("--exhaustive", is_flag=True, help="Ramp losses: search whole lists also where that has been in vain.")
 @click.option("--samples", default=TuneSettings.samples, help="mrt: draws for each sentence.")
 @click.option("--sharpness", default=TuneSettings.sharpness, help="mrt: how much the draws favour the best outputs.")
 @click.option("--restarts", default=TuneSettings.restarts, help="mert: random starting points.")

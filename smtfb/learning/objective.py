@@ -1,7 +1,9 @@
 """The shape of an objective. It sees one example under any policy, and returns the terms of its gradient."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Generic, TypeAlias
 
 import numpy as np
@@ -12,6 +14,9 @@ from smtfb.learning.feedback import SUCCESS
 from smtfb.learning.metrics import METRICS, TuningMetric
 from smtfb.learning.policy import Candidates, Kind, Policy, Term
 
+SHALLOW = 10
+"""Candidates that a search still tries while it rests."""
+
 
 @dataclass
 class Memory:
@@ -19,6 +24,8 @@ class Memory:
 
     hopes: list[str] = field(default_factory=list)
     fears: list[str] = field(default_factory=list)
+    misses: list[int] = field(default_factory=lambda: [0, 0])
+    """How many searches in a row have found no failure, and no success."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Trial(Generic[Kind]):
     """Of this example's random stream in this epoch."""
     samples: int = 1
     metric: TuningMetric = METRICS["bleu"]
+    exhaustive: bool = True
 
     def succeeds(self, candidate: Kind) -> bool | None:
         """None if the feedback gives no verdict."""
@@ -40,8 +48,17 @@ class Trial(Generic[Kind]):
         return None if reward is None else reward >= SUCCESS
 
     def first(self, values: NDArray[np.float64], *, succeeding: bool) -> Kind | None:
-        """The candidate with the highest value among those that succeed, or among those that fail."""
-        return next((found for found in self.candidates.ranked(values) if self.succeeds(found) is succeeding), None)
+        """The candidate with the highest value among those that succeed, or among those that fail.
+
+        Most feedback is spent on lists that hold none, epoch after epoch. Unless `exhaustive`, such a search rests:
+        it goes through the whole list only in its 1st, 4th, 16th, 64th ... epoch.
+        """
+        misses = self.memory.misses[succeeding]
+        deep = self.exhaustive or math.log2(misses + 1) % 2 == 0
+        tried = islice(self.candidates.ranked(values), None if deep else SHALLOW)
+        found = next((candidate for candidate in tried if self.succeeds(candidate) is succeeding), None)
+        self.memory.misses[succeeding] = misses + 1 if found is None else 0
+        return found
 
     def reach(self, outputs: Sequence[str]) -> Kind | None:
         return self.policy.reach(self.example, outputs) if outputs else None

@@ -80,7 +80,17 @@ class OnlineLearner:
             return value
 
         memory, metric = self._memories[number], METRICS[settings.metric]
-        trial = Trial(example, candidates, self._policy, reward, memory, (seed, number), settings.samples, metric)
+        trial = Trial(
+            example,
+            candidates,
+            self._policy,
+            reward,
+            memory,
+            (seed, number),
+            settings.samples,
+            metric,
+            settings.exhaustive,
+        )
         return self._policy.gradient(candidates, self._objective(trial))
 
     def _move(self, steps: Mapping[str, float]) -> None:

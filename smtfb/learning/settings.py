@@ -61,6 +61,8 @@ class TuneSettings:
     l1: float = 0.0
     l2: float = 0.0
     """How hard the weights are pulled back to where they started. For `pro`, `l2` adds to the classifier's penalty."""
+    exhaustive: bool = False
+    """Search every whole list for a hope and a fear in every epoch, also where that has been in vain."""
     samples: int = 20
     sharpness: float = 2.0
     """MRT draws `samples` outputs from a softmax over scores, times `sharpness` for each `Units.score`."""

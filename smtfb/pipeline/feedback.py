@@ -99,7 +99,7 @@ class FeedbackOptions:
             name = getattr(function, "__qualname__", type(function).__qualname__)
             return function if isinstance(function, Feedback) else FunctionFeedback(function), {"feedback": name}
         parsers = [opened(parser, "parser") for parser in self.parsers]
-        key: dict[str, object] = {"parser": list(map(model_digest, parsers))}
+        key: dict[str, object] = {"parser": [[model_digest(p), p.options.pop_limit] for p in parsers]}
         if self.parses:
             return ParseFeedback(parsers, (parsers or [model])[0].read_output), {**key, "feedback": "parses"}
         if self.database is None:

@@ -27,21 +27,22 @@ from smtfb.training.links import read_alignment, unusable_pairs
 from smtfb.training.rule_settings import RuleSettings
 from smtfb.training.translator import COMPOUND, KIND, language_model_name
 
-LANGUAGE_MODEL_WEIGHT = 0.3
+LANGUAGE_MODEL_WEIGHT = 0.25
 """Shared out among the language models."""
 STARTING_WEIGHTS = {
-    "EgivenFCoherent": -0.2,
-    "SampleCountF": -0.1,
-    "CountEF": 0.15,
-    "MaxLexFgivenE": -0.15,
-    "MaxLexEgivenF": -0.05,
-    "IsSingletonF": -0.03,
-    "IsSingletonFE": -0.05,
-    "WordPenalty": -0.4,
-    "Glue": 0.02,
-    "PassThrough": -0.5,
-    COMPOUND: -0.05,
+    "EgivenFCoherent": -0.25,
+    "SampleCountF": -0.11,
+    "CountEF": 0.1,
+    "MaxLexFgivenE": -0.13,
+    "MaxLexEgivenF": -0.04,
+    "IsSingletonF": -0.1,
+    "IsSingletonFE": -0.3,
+    "WordPenalty": -0.47,
+    "Glue": 0.04,
+    "PassThrough": -0.4,
+    COMPOUND: 0.05,
 }
+"""Between what MIRA finds on image captions and on parliamentary speech and talks."""
 
 
 @dataclass(frozen=True)
@@ -122,5 +123,5 @@ def _starting_weights(language_models: Iterable[str]) -> dict[str, float]:
     weights = dict(STARTING_WEIGHTS)
     for name in names:
         weights[name] = LANGUAGE_MODEL_WEIGHT / len(names)
-        weights[f"{name}_OOV"] = -0.5 / len(names)
+        weights[f"{name}_OOV"] = -0.35 / len(names)
     return weights

@@ -38,7 +38,7 @@ class Reaching(NamedTuple):
 LIST = {"a": 4, "b": 3, "c": 2, "d": 1}
 
 
-def terms(algo, rewards, *, scores=LIST, references=(), memory=None, reachable=(), asked=None, samples=10_000):
+def terms(algo, rewards, *, scores=LIST, references=(), memory=None, reachable=(), asked=None, samples=10_000, **more):
     """`rewards` is a mapping, or the outputs that succeed."""
 
     def reward(candidate):
@@ -47,7 +47,9 @@ def terms(algo, rewards, *, scores=LIST, references=(), memory=None, reachable=(
         return rewards.get(candidate.output) if isinstance(rewards, dict) else float(candidate.output in rewards)
 
     policy = Reaching([*scores, *reachable])
-    trial = Trial(Example(0, "x", references), Listed(scores), policy, reward, memory or Memory(), samples=samples)
+    trial = Trial(
+        Example(0, "x", references), Listed(scores), policy, reward, memory or Memory(), samples=samples, **more
+    )
     return {candidate.output: coefficient for candidate, coefficient in OBJECTIVES[algo](trial)}
 
 
@@ -97,6 +99,18 @@ def test_chapter_5_tries_the_stored_hope_first_and_chapter_6_last():
     assert hope("ramp", "c", "") == "c"
     assert hope("ramp-search", "c", "z") == "c"
     assert hope("ramp-search", "", "z") == "z"
+
+
+@pytest.mark.parametrize("exhaustive", [False, True])
+def test_a_fruitless_search_rests(exhaustive):
+    scores, memory, deep = {str(rank): -rank for rank in range(30)}, Memory(), []
+    for epoch in range(1, 20):
+        terms("ramp", [], scores=scores, memory=memory, asked=(asked := []), exhaustive=exhaustive)
+        assert len(asked) in (10, 30)
+        deep += [epoch] * (len(asked) == 30)
+    assert deep == (list(range(1, 20)) if exhaustive else [1, 4, 16])
+    for hope in ("9", "29"):  # A find ends the rest.
+        assert hope in terms("ramp", [hope], scores=scores, memory=memory, exhaustive=exhaustive)
 
 
 def test_what_is_remembered():
