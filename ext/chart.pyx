@@ -16,6 +16,8 @@ cdef class Chart:
         """The memory that it keeps in use, with the grammars that were made for its input."""
         own = self.cells.capacity() * sizeof(Cell) + self.bundles.capacity() * sizeof(Bundle)
         own += self.tails.capacity() * 4 + self.groups.capacity() * sizeof(RuleGroup)
+        own += self.path_features.capacity() * sizeof(Feature)
+        own += self.vocabulary.text.capacity() + 24 * self.vocabulary.ids.slots.size()
         return own + sum([grammar.nbytes for grammar in self.grammars if grammar.vocabulary is self.vocabulary])
 
     cdef int add_group(self, RuleGroup group) except -1 nogil:

@@ -12,11 +12,12 @@ from smtfb._ext.question cimport Cue, Link, Mention, QuestionWord
 
 
 cpdef enum Template:
+    # Stored guides depend on these numbers, so a new template goes last.
     # Contexts
     Rule, Slot, Path, LongPath, Previous, PreviousTwo, Sibling, Earlier, AfterName
     Word, WordInSlot, OpenWord, NextWord, NextWordInSlot, NextTwoWords, WordBehind, FirstOpenWord, LastWord, NamesLeft
     # Options
-    GivenWord, GivenFragment, Likeness, Reuse, InsideName, Strength, FamilyStrength, FamilyLikeness
+    GivenWord, GivenFragment, Likeness, Reuse, InsideName, Strength, FamilyStrength, FamilyLikeness, Repeat
     Jump, SlotJump, Skipped, AnchorWord, LeftWord, RightWord, SlotLeftWord, SlotRightWord
     NameScore, NameCue, NameInSlot, NameOverlap
     # Whole parses
@@ -31,6 +32,12 @@ cdef float CONTENT = 0.25  # A word with at least this much content left is one 
 def add_atoms(vocabulary):
     """Those that every describer needs."""
     return [atom_of(str(value), vocabulary) for value in (*range(-LARGEST_NUMBER, LARGEST_NUMBER + 1), "<>")]
+
+
+cdef bint was_used(Steps steps, int32_t step, int32_t fragment) noexcept nogil:
+    while step > 0 and steps.steps[step].option.fragment != fragment:
+        step = steps.steps[step].previous
+    return step > 0
 
 
 @cython.final
@@ -155,6 +162,9 @@ cdef class Describer:
             reuse += (1 - remaining[link.position]) * (1 - in_name) * strength_of(link)
             inside += in_name * strength_of(link)
             best = max(best, share * strength_of(link))
+        if best + reuse > 0.05 and was_used(self.steps, step, option.fragment):
+            self.add(Repeat, 1, 0, 0, 0)
+            self.add(Repeat, 1, family, self.slot(self.steps.steps[step].node, 1), 0)
         self.add(GivenWord, 2 * sqrt(given_word), 0, 0, 0)
         self.add(GivenFragment, 2 * sqrt(given_fragment), 0, 0, 0)
         self.add(Likeness, 2 * min(likeness, 1), 0, 0, 0)
@@ -215,7 +225,7 @@ cdef class Describer:
         for i in range(self.steps.size):
             content += remaining[i] * words[i].content * (1 - words[i].in_name)
             names += remaining[i] * words[i].in_name
-            self.add(Dropped, remaining[i], words[i].masked, 0, 0)
+            self.add(Dropped, 2 * remaining[i], words[i].masked, 0, 0)
         self.add(Guide, self.steps.steps[step].score, 0, 0, 0)
         self.add(Untranslated, content, 0, 0, 0)
         self.add(UntranslatedName, names, 0, 0, 0)

@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from smtfb._ext.fragments cimport Fragments
+from smtfb._ext.hashing cimport IndexMap
 from smtfb._ext.question cimport Link, Question
 
 
@@ -36,6 +37,8 @@ cdef class Steps:
     cdef vector[ParseStep] steps
     cdef vector[OpenNode] nodes
     cdef vector[float] remaining  # by step and position: the share of the word that is still to be translated
+    cdef IndexMap stems           # work space of `cover`: from a stem to its place in `chosen`, which holds links
+    cdef vector[int32_t] chosen
 
     cdef int begin(self, Question question) except -1
     cdef int list_options(self, int32_t step, vector[Option]* options) except -1 nogil
@@ -43,7 +46,7 @@ cdef class Steps:
     cdef float appeal(self, int32_t step, const Link* link) noexcept nogil
     cdef int32_t take(self, int32_t step, Option option, double score) except -1 nogil
     cdef int32_t close(self, int32_t node) except -2 nogil
-    cdef void cover(self, int32_t step, Option option, float* remaining) noexcept nogil
+    cdef int cover(self, int32_t step, Option option, float* remaining) except -1 nogil
 
 
 cdef inline const float* remaining_after(Steps steps, int32_t step) noexcept nogil:

@@ -5,6 +5,7 @@ As in phrase-based translation, a prefix knows which words it has translated and
 cimport cython
 
 from smtfb._ext.fragments cimport Choice, Fragment, NodeState
+from smtfb._ext.hashing cimport map_clear, map_setdefault
 
 from smtfb.semantic.trees import MAX_DEPTH
 
@@ -98,20 +99,21 @@ cdef class Steps:
         self.nodes.push_back(parent)
         return self.nodes.size() - 1
 
-    cdef void cover(self, int32_t step, Option option, float* remaining) noexcept nogil:
+    cdef int cover(self, int32_t step, Option option, float* remaining) except -1 nogil:
         """A fragment takes its share of each word that it is associated with; of a repeated word, of one occurrence."""
         cdef const Link* links = self.question.links.data()
-        cdef int32_t i, j, begin = self.question.link_starts[option.fragment]
-        cdef int32_t end = self.question.link_starts[option.fragment + 1]
-        for i in range(begin, end):
-            for j in range(begin, end):
-                if (
-                    self.question.words[links[j].position].stem == self.question.words[links[i].position].stem
-                    and self.appeal(step, links + j) > self.appeal(step, links + i)
-                ):
-                    break
-            else:
-                remaining[links[i].position] *= 1 - links[i].association.cover
+        cdef int32_t i, place
+        map_clear(&self.stems)
+        self.chosen.clear()
+        for i in range(self.question.link_starts[option.fragment], self.question.link_starts[option.fragment + 1]):
+            place = map_setdefault(&self.stems, self.question.words[links[i].position].stem, self.chosen.size())
+            if <size_t>place == self.chosen.size():
+                self.chosen.push_back(i)
+            elif self.appeal(step, links + i) > self.appeal(step, links + self.chosen[place]):
+                self.chosen[place] = i
+        for i in self.chosen:
+            remaining[links[i].position] *= 1 - links[i].association.cover
         if option.mention >= 0:
             for i in range(self.question.mentions[option.mention].start, self.question.mentions[option.mention].end):
                 remaining[i] = 0
+        return 0

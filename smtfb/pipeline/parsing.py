@@ -17,16 +17,13 @@ from smtfb.semantic.language import Language
 from smtfb.semantic.parser import KIND, Parser
 from smtfb.semantic.parsing.names import read_names
 from smtfb.semantic.parsing.pairs import Pairs
-from smtfb.semantic.parsing.settings import ParserSettings
-from smtfb.semantic.parsing.words import Reader, Words
+from smtfb.semantic.parsing.settings import MOST_NODES, ParserSettings
+from smtfb.semantic.parsing.words import STEMMERS, Reader, Words
 from smtfb.semantic.trees import ParseError, Tree
 from smtfb.storage.outputs import digest, whole_output
 from smtfb.text.conventions import language_code
 from smtfb.text.lines import NamedLines, StrPath, Text, read_parallel
 from smtfb.training.folder import WEIGHTS, Manifest
-
-MOST_NODES = 500
-"""A pair with a larger parse is skipped, like one with too long a question."""
 
 
 def train_parser(
@@ -53,6 +50,10 @@ def train_parser(
     question_lines, parse_lines = read_parallel([questions, parses], ["questions", "parses"])
     listed = [] if names is None else read_names(names, grammar, code)
     reader = Reader(code)
+    if code not in STEMMERS:
+        log.warning(
+            "no stemmer for the language %s, so words stay whole; there is one for %s", code, " ".join(STEMMERS)
+        )
     words, trees = _usable_pairs(question_lines, parse_lines, grammar, reader)
     digests = {"grammar": digest([grammar.text]), "questions": digest(question_lines), "parses": digest(parse_lines)}
     digests |= {"names": digest(map(repr, listed))} if listed else {}
@@ -110,6 +111,8 @@ def ask(
 
     A parse whose confidence is below `threshold` is not executed.
     """
+    if question.encode(errors="ignore").decode() != question:
+        raise InputError("the question is not UTF-8; set the terminal's encoding to that")
     reader = cast("Parser", opened(parser, KIND))
     facts = open_database(database) if isinstance(database, str | os.PathLike) else database
     if translator is not None:

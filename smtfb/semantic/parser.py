@@ -1,5 +1,6 @@
 """A semantic parser: a model that translates questions into linearised trees, and only ever into valid ones."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -37,14 +38,7 @@ class Parse(Hypothesis):
         return {**Hypothesis.as_object(self), "confidence": self.confidence}
 
 
-@dataclass(frozen=True)
-class Asked:
-    analysis: Analysis
-    wider: dict[int, Chart] = field(default_factory=dict)
-    """The charts of k-best lists that are longer than the search's usual width, by their width."""
-
-
-class Parser(Model[Asked]):
+class Parser(Model[Analysis]):
     """Takes raw and tokenised questions alike. Its hypotheses are `Parse`s; its tokens are their linearisation."""
 
     def _open(self) -> None:
@@ -66,27 +60,27 @@ class Parser(Model[Asked]):
         """The best parse. A question past `max_length` raises `InputError`."""
         return cast("Parse | None", next(iter(self.kbest(question, 1)), None))
 
-    def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Asked]:
+    def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Analysis]:
         """`training_pair` has no effect: what a pair has taught the guide cannot be taken out again."""
         words = self.parts.reader.question(line)
         self._check_length(len(words.words))
         analysis = self.parts.analyser.analyse(words)
-        return Prepared(Asked(analysis), self._chart(analysis, self._width), analysis.words, analysis.unknown_words)
+        return Prepared(analysis, self._chart(analysis, self._width), analysis.words, analysis.unknown_words)
 
-    def derive(self, prepared: Prepared[Asked], weights: Weights, k: int, *, distinct: bool = True) -> Derivations:
+    def derive(self, prepared: Prepared[Analysis], weights: Weights, k: int, *, distinct: bool = True) -> Derivations:
         return self.decoder.kbest(self._chart_for(prepared, k), weights, k, distinct=distinct)
 
-    def force(self, prepared: Prepared[Asked], output: str, weights: Weights) -> Derivations:
+    def force(self, prepared: Prepared[Analysis], output: str, weights: Weights) -> Derivations:
         """Reaches any parse that the rules can make, also one that the search would not have found."""
-        tokens, analysis = output.split(), prepared.source.analysis
+        tokens, analysis = output.split(), prepared.source
         tree = self.language.delinearize(tokens)
         search = self._forced_searches.take()
         search.aim(analysis.question, tokens, tree.depths() if tree else [])
-        chart = search.chart(analysis.question, WIDTH, float("inf"), 2 * len(tokens) if analysis.words else 0)
+        chart = search.chart(analysis.question, WIDTH, math.inf, 2 * len(tokens) if analysis.words else 0)
         self._forced_searches.give_back(search)
         return self.decoder.force(chart, tokens, weights)
 
-    def write(self, prepared: Prepared[Asked], derivations: Derivations, index: int) -> str:
+    def write(self, prepared: Prepared[Analysis], derivations: Derivations, index: int) -> str:
         tree = self.language.delinearize(derivations.output(index).split(" "))
         assert tree is not None, "the search builds only valid parses"
         return self.language.write(tree)
@@ -94,14 +88,16 @@ class Parser(Model[Asked]):
     def read_output(self, text: str) -> str:
         return " ".join(self.language.linearize(self.language.read(text)))
 
-    def _hypotheses(self, prepared: Prepared[Asked], k: int, distinct: bool) -> list[Hypothesis]:
-        rivals = cache(
-            lambda: self.decoder.kbest(self._chart_for(prepared, k), self.weights, MAX_WIDTH, distinct=False)
-        )
-        derivations = self.derive(prepared, self.weights, k, distinct=distinct)
+    def _hypotheses(self, prepared: Prepared[Analysis], k: int, distinct: bool) -> list[Hypothesis]:
+        chart = self._chart_for(prepared, k)
+        derivations = self.decoder.kbest(chart, self.weights, k, distinct=distinct)
+        if k > 1 and len(derivations) < k:
+            chart = self._chart(prepared.source, min(max(2 * k, self._width), MAX_WIDTH), math.inf)
+            derivations = self.decoder.kbest(chart, self.weights, k, distinct=distinct)
+        rivals = cache(lambda: self.decoder.kbest(chart, self.weights, MAX_WIDTH, distinct=False))
 
         def confidence_of(index: int) -> float:
-            signs = evidence(prepared.source.analysis, rivals(), derivations.output(index))
+            signs = evidence(prepared.source, rivals(), derivations.output(index))
             return confidence(self.parts.calibration, signs)
 
         return [
@@ -109,15 +105,13 @@ class Parser(Model[Asked]):
             for index, score in enumerate(derivations.scores)
         ]
 
-    def _chart_for(self, prepared: Prepared[Asked], k: int) -> Chart:
-        width, wider = min(k, MAX_WIDTH), prepared.source.wider
-        if width > self._width and width not in wider:
-            wider[width] = self._chart(prepared.source.analysis, width)
-        return wider.get(width, prepared.chart)
+    def _chart_for(self, prepared: Prepared[Analysis], k: int) -> Chart:
+        """A list longer than the usual width takes a new search. Its chart is too large to keep."""
+        return prepared.chart if k <= self._width else self._chart(prepared.source, min(k, MAX_WIDTH))
 
-    def _chart(self, analysis: Analysis, width: int) -> Chart:
+    def _chart(self, analysis: Analysis, width: int, margin: float | None = None) -> Chart:
         search = self._searches.take()
-        chart = find_parses(search, analysis, width)
+        chart = find_parses(search, analysis, width, margin)
         self._searches.give_back(search)
         return chart
 

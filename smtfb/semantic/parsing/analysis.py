@@ -17,6 +17,7 @@ from smtfb.semantic.parsing.tagger import name_cues
 from smtfb.semantic.parsing.words import Span, Words
 
 UNKNOWN_CONTENT = 0.5
+BIGRAM_VALUE = 0.7
 
 
 class Analysis(NamedTuple):
@@ -108,10 +109,10 @@ def _word_cues(
         if mask == NUMBER:
             yield NUMBER, position, 1
         if mask != NAME or left != NAME:
-            yield f"{left}+{mask}", position - (mask == NAME and position > 0), 0.7
+            yield f"{left}+{mask}", position - (mask == NAME and position > 0), BIGRAM_VALUE
         left = mask
     if masked:
-        yield f"{left}+<>", len(masked) - 1, 0.7
+        yield f"{left}+<>", len(masked) - 1, BIGRAM_VALUE
 
 
 def _name_cues(

@@ -24,7 +24,7 @@ from smtfb.semantic.parsing.lexicon import Lexicon
 from smtfb.semantic.parsing.mentions import Copier
 from smtfb.semantic.parsing.names import Gazetteer, Listed, Usage
 from smtfb.semantic.parsing.rewrites import Rewrite
-from smtfb.semantic.parsing.settings import MARGIN, WIDTH, ParserSettings
+from smtfb.semantic.parsing.settings import MARGIN, MOST_NODES, WIDTH, ParserSettings
 from smtfb.semantic.parsing.words import Reader
 from smtfb.storage.arrays import load_arrays, save_arrays
 
@@ -38,9 +38,9 @@ def compile_rules(automaton: Automaton) -> tuple[Fragments, FeatureFunctions]:
     return automaton.compiled(vocabulary), FeatureFunctions(vocabulary, {}, [])
 
 
-def find_parses(search: ParseSearch, analysis: Analysis, width: int = WIDTH) -> Chart:
-    margin = MARGIN + 3 * math.log(max(1, width / WIDTH))
-    most_steps = 60 + 4 * analysis.words if analysis.words else 0
+def find_parses(search: ParseSearch, analysis: Analysis, width: int = WIDTH, margin: float | None = None) -> Chart:
+    margin = margin or MARGIN + 3 * math.log(max(1, width / WIDTH))
+    most_steps = min(60 + 4 * analysis.words, 2 * MOST_NODES) if analysis.words else 0
     return search.chart(analysis.question, width, margin, most_steps)
 
 

@@ -18,7 +18,7 @@ MOST_REWRITES = 8
 
 
 class Rewrite(NamedTuple):
-    """Joins some words, and replaces an ending."""
+    """Joins some words, and replaces an ending. A number is scaled by the zeros that are added."""
 
     words: int = 1
     joiner: str = ""
@@ -33,7 +33,9 @@ class Rewrite(NamedTuple):
             return None
         text = self.joiner.join([word.spelling for word in phrase])
         text = text.lower() if self.lower else text
-        if not text.endswith(self.drop) or len(text) < len(self.drop) + (1 if self.numeric else SHORTEST_BASE):
+        if self.numeric:
+            return _scaled(text, len(self.add))
+        if not text.endswith(self.drop) or len(text) < len(self.drop) + SHORTEST_BASE:
             return None
         return text.removesuffix(self.drop) + self.add
 
@@ -43,6 +45,14 @@ class Rewrite(NamedTuple):
 
 
 NUMBER_AS_WRITTEN = Rewrite(numeric=True)
+
+
+def _scaled(number: str, zeros: int) -> str:
+    if not zeros:
+        return number
+    whole, _, fraction = number.partition(".")
+    digits = (whole + fraction[:zeros].ljust(zeros, "0")).lstrip("0") or "0"
+    return f"{digits}.{fraction[zeros:]}".rstrip(".")
 
 
 def number_kinds(text: str) -> Kind:
@@ -103,7 +113,5 @@ def _rewrites(words: Words, text: str, kind: Kind) -> Iterator[tuple[int, Rewrit
         if written := plain.apply(words, start):
             shared = sum(takewhile(bool, map(str.__eq__, written, text)))
             rewrite = plain._replace(drop=written[shared:], add=text[shared:])
-            # A number can only be scaled, and then remains one.
-            fits = not rewrite.drop and not rewrite.add.strip("0") if numeric else True
-            if fits and max(len(rewrite.drop), len(rewrite.add)) <= LONGEST_ENDING and rewrite.apply(words, start):
+            if max(len(rewrite.drop), len(rewrite.add)) <= LONGEST_ENDING and rewrite.apply(words, start) == text:
                 yield start, rewrite

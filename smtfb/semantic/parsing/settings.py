@@ -4,10 +4,27 @@ from dataclasses import dataclass
 
 from smtfb._ext.parse_features import Template
 
-WIDTH = 32
+WIDTH = 16
 """The default for `--pop-limit`: the prefixes kept at each step, and the parses in a chart."""
-MARGIN = 10.0
+MARGIN = 8.0
 """At that width, how far a parse's log probability may be behind the best one's."""
+TRAINING_WIDTH = 24
+MOST_NODES = 250
+"""A training pair with a larger parse is skipped. The search takes at most two steps for each."""
+GUIDE_ONLY = frozenset(
+    {
+        "Word",
+        "WordInSlot",
+        "Earlier",
+        "LongPath",
+        "PreviousTwo",
+        "NextTwoWords",
+        "WordBehind",
+        "FirstOpenWord",
+        "LastWord",
+    }
+)
+"""Templates that would make charts larger and their ranking no better."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +44,6 @@ class ParserSettings:
     """Learn the weights. Without this, parses are ranked by the guide alone."""
     without: tuple[str, ...] = ()
     """Feature templates to leave out."""
-    chart_without: tuple[str, ...] = ("WordInSlot", "Earlier")
 
     @property
     def guide_templates(self) -> frozenset[Template]:
@@ -35,4 +51,4 @@ class ParserSettings:
 
     @property
     def chart_templates(self) -> frozenset[Template]:
-        return frozenset(template for template in self.guide_templates if template.name not in self.chart_without)
+        return frozenset(template for template in self.guide_templates if template.name not in GUIDE_ONLY)

@@ -22,7 +22,7 @@ from smtfb.semantic.parsing.lexicon import learn_lexicon
 from smtfb.semantic.parsing.pairs import Pair, Pairs
 from smtfb.semantic.parsing.parts import Parts, compile_rules, find_parses
 from smtfb.semantic.parsing.ranking import UNTRAINED, Contest, Contests, contest
-from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
+from smtfb.semantic.parsing.settings import TRAINING_WIDTH, ParserSettings
 from smtfb.semantic.parsing.tagger import train_tagger
 
 Item = TypeVar("Item")
@@ -122,4 +122,5 @@ class Training:
     ) -> Iterator[tuple[Analysis, Derivations, str]]:
         search = ParseSearch(self.guides[fold], self.fragments, self.functions, self.settings.chart_templates)
         for analysis, gold in questions:
-            yield analysis, self.decoder.kbest(find_parses(search, analysis), weights, WIDTH, distinct=False), gold
+            chart = find_parses(search, analysis, TRAINING_WIDTH)
+            yield analysis, self.decoder.kbest(chart, weights, TRAINING_WIDTH, distinct=False), gold

@@ -63,6 +63,8 @@ def test_rewrites_need_two_examples():
         "at most 12 km": "within(12000)",
     }
     questions, trees = list(map(READER.question, pairs)), list(map(language.read, pairs.values()))
-    _, copies = find_rewrites(language, questions, trees, [{}] * len(pairs))
+    rewrites, copies = find_rewrites(language, questions, trees, [{}] * len(pairs))
     expected = [{"Post Boxes": "post_box"}, {"Bus Benches": "bus_bench"}, {}, {"5": "5000"}, {"12": "12000"}]
     assert spelt(questions, copies) == expected
+    [scale] = [rewrite for rewrite in rewrites if rewrite.add]
+    assert [scale.apply(READER.question(text), 0) for text in ("1.5", "0.25", "1.2345")] == ["1500", "250", "1234.5"]
