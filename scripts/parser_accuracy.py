@@ -178,11 +178,10 @@ def print_ablation(experiment: Experiment) -> None:
     for number, (name, settings) in enumerate({**ABLATIONS, "the parser": None}.items()):
         results = experiment.tested(f"ablation{number}", settings=settings) if settings else experiment.tested()
         outputs[name] = [result["output"] for result in results]
-    rows = [
-        [name, 100 * fmean(map(experiment.is_right, parses, (gold for _, _, gold in test)))]
-        + [experiment.count_invalid(parses), parses.count("")]
-        for name, parses in outputs.items()
-    ]
+    rows = []
+    for name, parses in outputs.items():
+        right = fmean(map(experiment.is_right, parses, (gold for _, _, gold in test)))
+        rows.append([name, 100 * right, experiment.count_invalid(parses), parses.count("")])
     print_table(f"Ablation: {experiment.task.title}", ["System", "Right (%)", "Invalid", "No parse"], rows)
 
 

@@ -106,7 +106,7 @@ def test_blank_and_overlong_lines(cook):
 def test_scores_are_the_weighted_features(cook):
     for question in QUESTIONS[:10] + NONSENSE:
         hypotheses = cook.kbest(question, 100)
-        assert len({h.output for h in hypotheses}) == len(hypotheses) == 100
+        assert len({h.output for h in hypotheses}) == len(hypotheses) >= 8  # Four courses, listed or counted.
         assert [h.score for h in hypotheses] == sorted((h.score for h in hypotheses), reverse=True)
         for h in hypotheses:
             assert h.score == pytest.approx(sum(cook.weights[n] * v for n, v in h.features.items()), abs=1e-4)

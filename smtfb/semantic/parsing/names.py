@@ -1,7 +1,10 @@
 """What is known of names: how the training questions spelt them, and the user's list."""
 
+import csv
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from smtfb._ext.name_tagger import LONGEST_NAME
@@ -10,10 +13,11 @@ from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.fragments import Kind, Step
 from smtfb.semantic.parsing.words import Reader, Words
 from smtfb.text.lines import Text, lines_of, name_of
+from smtfb.text.tokenizer import composed
 
 LONGEST_ENDING, SHORTEST_BASE = 2, 4
 
-_HEADER = ["type", "constant"]
+_HEADER = re.compile(r'("?)type\1 *([\t,;]) *"?constant\b', re.IGNORECASE)
 
 
 class Listed(NamedTuple):
@@ -33,27 +37,56 @@ class Sense(NamedTuple):
 
 def read_names(names: Text, language: Language, question_language: str) -> list[Listed]:
     """One name a line; or, under the header `type constant LANGUAGE...`, its type, its text and its spellings."""
-    file, header, listed = name_of(names, "names"), list[str](), list[Listed]()
-    types = {production.type for production in language.productions if production.is_name}
-    for number, line in enumerate(lines_of(names), 1):
-        fields = [field.strip() for field in line.split("\t")]
-        if not any(fields):
-            continue
-        if not header and not listed and fields[:2] == _HEADER:
-            header = fields
-        elif not header:
-            if any(fields[1:]):
+    file = name_of(names, "names")
+    lines = [(number, line) for number, line in enumerate(lines_of(names), 1) if line.strip()]
+    if lines and (header := _HEADER.match(lines[0][1])):
+        # In a table with tabs a quotation mark is an ordinary character, unless the header is quoted too.
+        quoting = csv.QUOTE_MINIMAL if header[1] or header[2] != "\t" else csv.QUOTE_NONE
+        reader = partial(csv.reader, delimiter=header[2], quoting=quoting, strict=True)  # type: ignore[arg-type]
+        listed = list(_read_table(file, lines, reader, language, question_language))
+    else:
+        listed = []
+        for number, line in lines:
+            if "\t" in line.strip():
                 raise InputError.at(file, number, "a list with columns starts with the header `type constant en ...`")
-            listed.append(Listed(fields[0], fields[0], ""))
+            listed.append(Listed(_tidy(line), _tidy(line), ""))
+    if not listed:
+        raise InputError(f"{file} holds no names; leave out --names")
+    return listed
+
+
+def _read_table(
+    file: str,
+    lines: Sequence[tuple[int, str]],
+    reader: Callable[[list[str]], Iterator[list[str]]],
+    language: Language,
+    question_language: str,
+) -> Iterator[Listed]:
+    types = {production.type for production in language.productions if production.is_name}
+    header: list[str] = []
+    for number, line in lines:
+        try:
+            fields = list(map(_tidy, next(reader([line]))))
+        except csv.Error:
+            raise InputError.at(
+                file, number, "cannot read this row; check its quotes, and write one row a line"
+            ) from None
+        if not header:
+            header = [field.lower() for field in fields]
+        elif not any(fields):
+            continue
         elif not 2 <= len(fields) <= len(header) or not fields[1]:
-            raise InputError.at(file, number, f"expected the tab-separated columns {', '.join(header)}")
+            raise InputError.at(file, number, f"expected the columns {', '.join(header)}")
         elif fields[0] not in language.types:
             known = ", ".join(sorted(types)) or "none"
             raise InputError.at(file, number, f"{excerpt(fields[0])} is no type; {language.name}'s names are: {known}")
         elif fields[0] in types:
             spellings = [field for code, field in zip(header, fields, strict=False) if code == question_language]
-            listed += [Listed(spelling, fields[1], fields[0]) for spelling in filter(None, spellings or fields[1:2])]
-    return listed
+            yield from (Listed(spelling, fields[1], fields[0]) for spelling in filter(None, spellings or fields[1:2]))
+
+
+def _tidy(text: str) -> str:
+    return " ".join(composed(text).split())
 
 
 def names_among(steps: Iterable[Step]) -> dict[tuple[int, int], Sense]:

@@ -20,10 +20,25 @@ def test_a_list_is_one_name_a_line_or_a_table():
 
 
 @pytest.mark.parametrize(
+    ("lines", "name"),
+    [
+        (["Type;Constant", "CityName;new\u00a0york"], "new york"),
+        (["type,constant", 'CityName,"a,b"', ","], "a,b"),
+        (['"type"\t"constant"', '"CityName"\t"a"'], "a"),
+        (["type\tconstant", 'CityName\t"a" b'], '"a" b'),
+    ],
+)
+def test_tables_as_spreadsheets_save_them(lines, name):
+    assert read_names(lines, GEOQUERY, "en") == [(name, name, "CityName")]
+
+
+@pytest.mark.parametrize(
     ("lines", "message"),
     [
         (["StateName\tohio"], "line 1: a list with columns starts with the header"),
-        ([HEADER, "ohio"], "line 2: expected the tab-separated columns"),
+        ([HEADER, "ohio"], "line 2: expected the columns"),
+        ([HEADER, ""], "holds no names"),
+        (["type,constant", 'CityName,"open'], "line 2: .*one row a line"),
         ([HEADER, "Statename\tohio"], "line 2: 'Statename' is no type; geoquery's names are: CityName"),
     ],
 )

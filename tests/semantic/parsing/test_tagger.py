@@ -18,7 +18,7 @@ def segmentations(start):
 
 
 def test_probabilities_equal_enumeration():
-    """The weights are learnt in order of first sight: each word's cue and the lengths that start there."""
+    """Keys are stored in order of first sight, and that of a length is the length itself."""
     cues, tagger = Cues([[f"word {i}"] for i in range(SIZE)], {(1, 3): ["known"]}), NameTagger()
     tagger.learn(cues, [], 1, 0, 0)
     keys = tagger.to_arrays()["keys"]
