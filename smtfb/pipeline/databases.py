@@ -30,6 +30,8 @@ def import_database(
         geoquery.save(facts, work.result, original_faults)
     counts = Counter(predicate for predicate, _ in facts)
     log.info("imported %d facts: %s", len(facts), ", ".join(f"{count} {name}" for name, count in counts.items()))
+    if not original_faults and any(predicate == "country" and values[0] == "usa" for predicate, values in facts):
+        log.info("GeoQuery's published answers hold mistakes; to score or tune against them, add --original-faults")
     return open_database(output)
 
 

@@ -57,13 +57,15 @@ def train_parser(
     words, trees = _usable_pairs(question_lines, parse_lines, grammar, reader)
     digests = {"grammar": digest([grammar.text]), "questions": digest(question_lines), "parses": digest(parse_lines)}
     digests |= {"names": digest(map(repr, listed))} if listed else {}
-    with whole_output(output, force=force, inputs=paths_among(language, questions, parses, names)) as work:
+    chosen = {"question_language": code, "seed": seed, "parser": asdict(settings)}
+    read = paths_among(language, questions, parses, names)
+    with whole_output(output, force=force, inputs=read, key={**chosen, **digests}) as work:
         log.info("training on %s pairs", f"{len(trees):,}")
         pairs = Pairs(grammar, reader, words, trees, listed, settings.copy_words)
-        parts, weights = Training(pairs, settings, seed, jobs).run()
+        parts, weights = Training(pairs, settings, seed, jobs, work.checkpoints).run()
         parts.save(work.result)
         write_weights(weights, work.result / WEIGHTS)
-        Manifest(KIND, {"question_language": code, "seed": seed, "parser": asdict(settings)}, digests).save(work.result)
+        Manifest(KIND, chosen, digests).save(work.result)
     return cast("Parser", load(output))
 
 

@@ -12,6 +12,7 @@ from smtfb._ext.inside_outside import Distribution
 from smtfb._ext.weights import Weights
 from smtfb.errors import InputError
 from smtfb.semantic.language import Language
+from smtfb.semantic.parsing.training import Training
 from smtfb.semantic.trees import MAX_DEPTH, Tree
 
 QUESTIONS, PARSES = pairs(100, seed=2)
@@ -158,6 +159,18 @@ def test_any_number_of_threads_gives_the_same_bytes(cook, tmp_path):
     files = [file.relative_to(cook.folder) for file in cook.folder.rglob("*") if file.is_file()]
     assert [(again.folder / file).read_bytes() for file in files] == [(cook.folder / f).read_bytes() for f in files]
     assert cook.translate(QUESTIONS, jobs=3) == cook.translate(QUESTIONS, jobs=1)
+
+
+def test_an_interrupted_run_resumes_with_its_guides(cook, tmp_path, monkeypatch):
+    def interrupt(*_arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Training, "_rank", interrupt)
+        train(tmp_path, *pairs(250, seed=1))
+    monkeypatch.setattr(Training, "_guide", interrupt)
+    resumed = train(tmp_path, *pairs(250, seed=1))
+    assert (resumed.folder / "weights").read_bytes() == (cook.folder / "weights").read_bytes()
 
 
 @pytest.mark.parametrize("count", [1, 4])

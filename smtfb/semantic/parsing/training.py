@@ -6,6 +6,7 @@ the pairs that it was trained on, so the next stage learns from what it makes of
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from smtfb._ext.derivations import Derivations
@@ -24,6 +25,8 @@ from smtfb.semantic.parsing.parts import Parts, compile_rules, find_parses
 from smtfb.semantic.parsing.ranking import UNTRAINED, Contest, Contests, contest
 from smtfb.semantic.parsing.settings import TRAINING_WIDTH, ParserSettings
 from smtfb.semantic.parsing.tagger import train_tagger
+from smtfb.storage.arrays import load_arrays, save_arrays
+from smtfb.storage.outputs import replacing
 
 Item = TypeVar("Item")
 
@@ -41,7 +44,8 @@ class Lesson(NamedTuple):
 
 
 class Training:
-    def __init__(self, data: Pairs, settings: ParserSettings, seed: int, jobs: int | None) -> None:
+    def __init__(self, data: Pairs, settings: ParserSettings, seed: int, jobs: int | None, checkpoints: Path) -> None:
+        self.checkpoints = checkpoints
         self.data, self.settings, self.seed, self.jobs = data, settings, seed, jobs
         self.pairs, self.folds = data.shuffled(seed), settings.folds
         self.fragments, self.functions = compile_rules(data.automaton)
@@ -56,7 +60,7 @@ class Training:
         self.analysers = list(track(ordered_map(self._analyser, folds, self.jobs), "Tagging and aligning", len(folds)))
         lessons = [list(self._lessons(self.analysers[i % self.folds], pair)) for i, pair in enumerate(self.pairs)]
         folds = folds if self.settings.rank else folds[-1:]
-        guides = ordered_map(lambda fold: self._guide(self._without(fold, lessons)), folds, self.jobs)
+        guides = ordered_map(lambda fold: self._kept_guide(fold, lessons), folds, self.jobs)
         self.guides = dict(zip(folds, track(guides, "Training the guide", len(folds)), strict=True))
         lessons.clear()
         weights, calibration = self._rank() if self.settings.rank else (UNTRAINED, list(PRIOR))
@@ -79,6 +83,14 @@ class Training:
             fragments = [self.data.automaton.numbers[step.fragment] for step in steps]
             mentions = [analyser.copier.find(analysis.mentions, step.copy) for step in steps]
             yield Lesson(analysis.question, fragments, mentions)
+
+    def _kept_guide(self, fold: int, lessons: Sequence[Sequence[Lesson]]) -> Guide:
+        """The guides take most of the time, so each is a checkpoint."""
+        folder = self.checkpoints / f"guide{fold}"
+        if not folder.exists():
+            with replacing(folder) as draft:
+                save_arrays(draft, {"weights": self._guide(self._without(fold, lessons)).to_array(0)})
+        return Guide.from_array(self.settings.guide_templates, load_arrays(folder)["weights"], self.fragments)
 
     def _guide(self, by_pair: Iterable[Sequence[Lesson]]) -> Guide:
         settings, rng = self.settings, random.Random(self.seed)
