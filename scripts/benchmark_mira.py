@@ -12,7 +12,7 @@ import smtfb
 from benchmarking.processes import SMTFB, measure, write
 from recipe import corpus_file, lines, made, print_table
 
-KBEST = 250
+KBEST, POP_LIMIT = 250, 200
 
 
 def main() -> None:
@@ -42,7 +42,12 @@ def main() -> None:
 def cdec_pass(mira: Path, model: Path, source: Path, reference: Path, work: Path) -> float:
     """With the options that cdec's mira.py gives it."""
     segments = write(work / "dev.sgm", smtfb.extract(model, source, work / "grammars", compress=False, force=True))
-    settings = ["formalism=scfg", "add_pass_through_rules=true", "scfg_max_span_limit=15", "cubepruning_pop_limit=200"]
+    settings = [
+        "formalism=scfg",
+        "add_pass_through_rules=true",
+        "scfg_max_span_limit=15",
+        f"cubepruning_pop_limit={POP_LIMIT}",
+    ]
     functions = ["feature_function=WordPenalty", f"feature_function=KLanguageModel {work / 'lm.klm'}"]
     files = ["-c", write(work / "cdec.ini", settings + functions), "-w", model / "weights", "-r", reference]
     command = [mira, *files, "-O", work, "-D", work, "-k", KBEST, "-u", "-e", "-o", 2, "-p", 0, "-S", 1]
@@ -54,9 +59,10 @@ def our_pass(model: Path, source: Path, reference: Path, work: Path) -> tuple[fl
     settings = {"algo": "mira", "source": source, "reference": reference, "kbest": KBEST, "epochs": 1, "held_out": 0}
     settings |= {"jobs": 1, "output": work / "tuned"}
     flags = [part for name, value in settings.items() for part in (f"--{name.replace('_', '-')}", value)]
-    whole = measure([*SMTFB, "tune", model, *flags, "--force"]).cpu
+    whole = measure([*SMTFB, "tune", model, *flags, "--pop-limit", POP_LIMIT, "--force"]).cpu
     clock: list[float] = []
-    smtfb.tune(model, **settings, force=True, on_epoch=lambda _row: clock.append(time.process_time()))
+    opened = smtfb.load(model, pop_limit=POP_LIMIT)
+    smtfb.tune(opened, **settings, force=True, on_epoch=lambda _row: clock.append(time.process_time()))
     return whole, clock[1] - clock[0]
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import recipe
 import smtfb
-from grounding import SYSTEMS, Experiment, add_options, compared, general_translator
+from grounding import Experiment, add_options, compared, general_translator
 from recipe import lines, made, print_table
 from smtfb.metrics.answers import same_answer
 
@@ -25,8 +25,7 @@ def main() -> None:
         raw=False,
         jobs=given.jobs,
     )
-    parsers = [experiment.parser()]
-    costs = {name: experiment.tune(name, parsers, **SYSTEMS[name], epochs=given.epochs) for name in given.systems}
+    costs = {name: experiment.tune(name, given.epochs) for name in given.systems}
     execute = cache(smtfb.open_database(database).execute)
 
     def judge(part: str) -> Callable[[int, str], bool]:

@@ -24,11 +24,13 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "REBOL": {"algo": "rebol"},
     "REBOL with adaptation": {"algo": "rebol", "adapt": True},
     "RAMP with adaptation": {"algo": "ramp", "adapt": True},
+    "REBOL, not cross-fitted": {"algo": "rebol", "cross_fit": False},
+    "REBOL, 50 epochs": {"algo": "rebol", "epochs": 50},
 }
 
 
 def add_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS), help="the rows to make")
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS)[:4], help="the rows to make")
     parser.add_argument("--epochs", type=int, default=10, help="of each tuning run")
     return parser
 
@@ -74,18 +76,17 @@ class Experiment:
             output, smtfb.train_parser, questions=questions, parses=parses, **self.parser_settings, jobs=self.jobs
         )
 
-    def fold_parsers(self) -> list[Path]:
-        return [self.parser(fold) for fold in range(FOLDS)]
-
     def folder(self, system: str) -> Path:
         return self.work / system.lower().replace(" ", "-").replace(",", "")
 
-    def tune(self, system: str, parsers: Sequence[Path], **settings: Any) -> dict[str, Any]:
+    def tune(self, system: str, epochs: int) -> dict[str, Any]:
         """RAMP sees no reference, and RAMPION no feedback, not even to pick the epoch."""
+        settings = {"epochs": epochs, **SYSTEMS[system]}
+        folds = range(FOLDS) if settings.pop("cross_fit", True) else [None]
         if settings["algo"] != "ramp":
             settings["reference"] = self.corpus / "train.en"
         if settings["algo"] != "rampion":
-            settings |= {**self.feedback, "parser": parsers}
+            settings |= {**self.feedback, "parser": list(map(self.parser, folds))}
         source = self.corpus / "train.de"
         return measured_tuning(
             self.translator, self.folder(system), raw=self.raw, source=source, jobs=self.jobs, **settings

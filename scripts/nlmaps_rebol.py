@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import recipe
-from grounding import SYSTEMS, Experiment, add_options, compared, general_translator
+from grounding import Experiment, add_options, compared, general_translator
 from recipe import lines, print_table
 from smtfb.semantic.error_analysis import NAME, count_errors
 from smtfb.semantic.language import Language
@@ -11,8 +11,6 @@ from smtfb.semantic.language import Language
 
 def main() -> None:
     options = add_options(recipe.options(__doc__, "work"))
-    options.add_argument("--long", type=int, metavar="EPOCHS", help="add a REBOL run of this many epochs")
-    options.add_argument("--seen", action="store_true", help="add a REBOL run whose parser has seen the questions")
     options.add_argument("--parser-pop-limit", type=int, default=4, help="while tuning; the test has the full search")
     given = options.parse_args()
     corpus = given.data / "nlmaps-v1"
@@ -26,14 +24,7 @@ def main() -> None:
         raw=True,
         jobs=given.jobs,
     )
-    parsers = experiment.fold_parsers()
-    costs = {name: experiment.tune(name, parsers, **SYSTEMS[name], epochs=given.epochs) for name in given.systems}
-    if given.seen:
-        name = "REBOL, not cross-fitted"
-        costs[name] = experiment.tune(name, [experiment.parser()], algo="rebol", epochs=given.epochs)
-    if given.long:
-        name = f"REBOL, {given.long} epochs"
-        costs[name] = experiment.tune(name, parsers, algo="rebol", epochs=given.long)
+    costs = {name: experiment.tune(name, given.epochs) for name in given.systems}
     language = Language.load("nlmaps")
     gold = language.read_all(corpus / "train.mrl")
     print_scores(experiment, ["Baseline", *costs], language)
