@@ -32,10 +32,6 @@ cdef class CorpusIndex:
         self.sentence_starts = <const int32_t*>address(arrays["sentence_starts"], "int32", 1)
         self.words = <const int32_t*>address(arrays["words"], "int32", self.sentence_starts[self.sentence_count])
         self.sources = <const Token*>address(arrays["sources"], "uint8", sizeof(Token) * len(arrays["words"]))
-        if "sketch" not in arrays:  # TEMPORARY
-            import numpy
-            from smtfb.training.index import _sketch
-            self.arrays = arrays = {**arrays, **_sketch(arrays["words"], numpy.diff(arrays["word_starts"]))}
         self.codes = <const uint8_t*>address(arrays["codes"], "uint8", self.word_count)
         self.sketch = <const uint8_t*>address(arrays["sketch"], "uint8", len(arrays["words"]))
         self.targets = <const Token*>address(arrays["targets"], "uint8", 0)
