@@ -32,8 +32,9 @@ class Manifest:
 
     def save(self, folder: Path) -> None:
         """Call it last, when the folder's weights are written."""
-        lines = (folder / WEIGHTS).read_bytes().count(b"\n")
-        content = {"format": FORMAT, "version": VERSION, **asdict(self), "weight_lines": lines}
+        weights = (folder / WEIGHTS).read_bytes()
+        written = {"lines": weights.count(b"\n"), "first_names": _first_names(weights)}
+        content = {"format": FORMAT, "version": VERSION, **asdict(self), "weights": written}
         (folder / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
     @classmethod
@@ -47,11 +48,9 @@ class Manifest:
                 raise InputError(f"{folder} is not a model; `smtfb train` makes one")
             if content["version"] > VERSION:
                 raise InputError(f"{folder} has the newer model format {content['version']}; upgrade smtfb")
-            # Users may edit the weights, so they have no checksum. A copy that broke off ends early and inside a line.
             file = folder / WEIGHTS
-            weights = file.read_bytes()
-            if weights.count(b"\n") + 1 < content.get("weight_lines", 0) and not weights.endswith(b"\n"):
-                raise ValueError("it ends inside a line")
+            if _broke_off(file.read_bytes(), **content.get("weights", {"lines": 0, "first_names": []})):
+                raise ValueError("its last lines are missing")
             return cls(content["kind"], dict(content["settings"]), dict(content["inputs"]), list(content["tuning"]))
         except InputError:
             raise
@@ -61,6 +60,17 @@ class Manifest:
     @property
     def digest(self) -> str:
         return digest([json.dumps(asdict(self), sort_keys=True)])
+
+
+def _first_names(weights: bytes) -> list[str]:
+    return [line.partition(b" ")[0].decode(errors="replace") for line in weights.split(b"\n", 20)[:-1]]
+
+
+def _broke_off(weights: bytes, lines: int, first_names: list[str]) -> bool:
+    """Users may edit the weights, so they have no checksum. A copy that broke off starts as written, and is shorter."""
+    names = _first_names(weights)
+    shorter = weights.count(b"\n") + (not weights.endswith(b"\n")) < lines
+    return shorter and names == first_names[: len(names)]
 
 
 def damaged(path: Path, error: Exception) -> InputError:
