@@ -72,15 +72,15 @@ cdef class Grammar:
         cdef size_t i
         cdef int32_t head = self.vocabulary.add(label)
         cdef uint64_t key = feature_key("PassThrough", self.vocabulary)
-        with nogil:
-            for i in range(lattice.arcs.size()):
-                arc = &lattice.arcs[i]
-                if arc.copy >= 0 and <size_t>map_setdefault(&seen, pair_key(arc.word, arc.copy), i) == i:
-                    begin_rule(&table, head, &arc.word, 1, &arc.copy, 1)
-                    table.rules.back().copies = True
-                    add_feature(&table, Feature(key, 1))
-                    self.functions.finish(&table, self.vocabulary)
-            self.add_table(&table)
+        # Too short a job to be worth handing the GIL over.
+        for i in range(lattice.arcs.size()):
+            arc = &lattice.arcs[i]
+            if arc.copy >= 0 and <size_t>map_setdefault(&seen, pair_key(arc.word, arc.copy), i) == i:
+                begin_rule(&table, head, &arc.word, 1, &arc.copy, 1)
+                table.rules.back().copies = True
+                add_feature(&table, Feature(key, 1))
+                self.functions.finish(&table, self.vocabulary)
+        self.add_table(&table)
 
     cdef int add_group(self, RuleGroup group) except -1 nogil:
         """Add a group whose table is in `tables`."""

@@ -4,9 +4,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
 from queue import SimpleQueue
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,43 +31,55 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs:
 
 
 def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: int) -> Iterator[Result]:
-    pending: SimpleQueue[Future[Result] | None] = SimpleQueue()
-    room = threading.Semaphore(jobs * LOOKAHEAD)
-    reading = threading.Lock()
-    finished = threading.Event()
+    # Only SimpleQueues and plain locks, which are compiled: futures and semaphores are Python code, and a thread
+    # that holds the GIL for them keeps the others waiting.
+    pending: SimpleQueue[SimpleQueue[tuple[Any, BaseException | None]] | None] = SimpleQueue()
+    room: SimpleQueue[None] = SimpleQueue()
+    reading, calling = threading.Lock(), [threading.Lock() for _ in range(jobs)]
+    finished = abandoned = False  # no more items are read; no more calls begin
 
-    def work() -> None:
-        while room.acquire():
-            future: Future[Result] = Future()
+    def work(busy: threading.Lock) -> None:
+        nonlocal finished
+        while True:
+            room.get()
+            outcome: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
             try:
                 with reading:
-                    if finished.is_set():
+                    if finished:
                         return
                     try:
                         item = next(items)
                     except StopIteration:
-                        finished.set()
+                        finished = True
+                        pending.put(None)
                         return
-                    finally:
-                        pending.put(None if finished.is_set() else future)
-                future.set_result(function(item))
+                    except BaseException:
+                        pending.put(outcome)
+                        raise
+                    pending.put(outcome)
+                with busy:
+                    outcome.put((None if abandoned else function(item), None))
             except BaseException as error:
-                future.set_exception(error)
+                outcome.put((None, error))
 
+    for _ in range(jobs * LOOKAHEAD):
+        room.put(None)
     # Daemons, because a worker may be waiting on a terminal when the consumer gives up.
-    for _ in range(jobs):
-        threading.Thread(target=work, daemon=True).start()
-    future = None
+    for lock in calling:
+        threading.Thread(target=work, args=(lock,), daemon=True).start()
     try:
-        while (future := pending.get()) is not None:
-            yield future.result()
-            room.release()
+        while (outcome := pending.get()) is not None:
+            result, error = outcome.get()
+            if error is not None:
+                raise error
+            yield result
+            room.put(None)
     finally:
-        finished.set()
-        room.release(jobs)
+        finished = abandoned = True
         # Let the calls under way end, so that none outlives what the caller now cleans up.
-        if not sys.is_finalizing():
-            wait(filter(None, [future, *(pending.get() for _ in range(pending.qsize()))]))
+        for lock in () if sys.is_finalizing() else calling:
+            with lock:
+                room.put(None)
 
 
 class Spares(Generic[Item]):
