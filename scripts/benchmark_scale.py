@@ -1,14 +1,13 @@
 """How smtfb's time and memory grow with its training text and its input, as whole processes. Needs Linux."""
 
 import argparse
-import re
 import subprocess
 import tempfile
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from benchmarking.processes import SMTFB, measure, write
+from benchmarking.processes import SMTFB, measure, peak_so_far, write
 from smtfb.text.lines import TextFile
 
 PAIRS = (30_000, 300_000)
@@ -41,8 +40,7 @@ def long_input(data: Path, work: Path) -> None:
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as process:
         for count, _ in enumerate(islice(process.stdout or (), max(INPUT_LINES)), 1):
             if count in INPUT_LINES:
-                peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
-                print(f"translate, after {count:7,} lines: {int(peak) / 1024:.0f} MB", flush=True)
+                print(f"translate, after {count:7,} lines: {peak_so_far(process.pid):.0f} MB", flush=True)
         process.kill()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from benchmarking.processes import measure
+from benchmarking.processes import measure, peak_so_far
 from benchmarking.shared_model import SharedModel
 
 
@@ -56,10 +56,10 @@ def moses_search(moses: Path, model: SharedModel, pop_limit: int) -> Point:
         threading.Thread(target=lambda stream=process.stdin: (stream.write(text), stream.flush())).start()
         lines = [process.stdout.readline().decode().split() for _ in range(text.count(b"\n"))]
         seconds = _processor_seconds(process.pid) - loaded
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
+        peak = peak_so_far(process.pid)
         process.kill()
     outputs = [" ".join(word for word in line[1:] if word not in ("<s>", "</s>")) for line in lines]
-    return Point(pop_limit, seconds, fmean(float(line[0]) for line in lines), int(peak) / 1024, outputs)
+    return Point(pop_limit, seconds, fmean(float(line[0]) for line in lines), peak, outputs)
 
 
 def _processor_seconds(process: int) -> float:

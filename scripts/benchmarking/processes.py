@@ -41,6 +41,11 @@ def measure(command: Sequence[object], output: Path = NOTHING, stdin: Path = NOT
     return Cost(usage.ru_utime + usage.ru_stime, wall, megabytes)
 
 
+def peak_so_far(process: int) -> float:
+    """Of a process that is still running, in megabytes."""
+    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+
+
 def write(path: Path, lines: Iterable[str]) -> Path:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)

@@ -105,8 +105,10 @@ class Decoder:
         search.begin(chart, weights)
         margin = self._margin * search.uncertainty
         # Long lists nearly always need a wider beam, so they start with one.
-        effort = beam, pop_limit = margin * max(1, math.log(k, 100) ** 1.5), self.pop_limit
-        while True:
+        beam, pop_limit = margin * max(1, math.log(k, 100) ** 1.5), self.pop_limit
+        tried = None
+        while tried != (beam, pop_limit):
+            tried = beam, pop_limit
             derivations = kbest(search.run(beam, pop_limit, k > 1), weights, k, distinct)
             scores = derivations.scores
             if len(scores) < k:
@@ -114,8 +116,6 @@ class Decoder:
                 pop_limit = 2 * pop_limit if search.capped and pop_limit < 4 * k else pop_limit
             elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 4) > beam:
                 beam = 1.1 * needed  # The last entry's rivals may lie outside the beam.
-            if effort == (effort := (beam, pop_limit)):
-                break
         self._searches.give_back(search)
         return derivations
 

@@ -49,7 +49,7 @@ class Manifest:
             if content["version"] > VERSION:
                 raise InputError(f"{folder} has the newer model format {content['version']}; upgrade smtfb")
             file = folder / WEIGHTS
-            if _broke_off(file.read_bytes(), **content.get("weights", {"lines": 0, "first_names": []})):
+            if _broke_off(file.read_bytes(), **content["weights"]):
                 raise ValueError("its last lines are missing")
             return cls(content["kind"], dict(content["settings"]), dict(content["inputs"]), list(content["tuning"]))
         except InputError:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, overload
 
@@ -75,7 +75,7 @@ class Model(ABC, Generic[Source]):
         self.sparse = options.sparse or any(map(is_sparse, self.weights))
         self._open()
         file = "the weights" if isinstance(given, Mapping) else name_of(given)
-        warn_of_unknown(filterfalse(self._has_feature, self.weights), self.dense_features, file)
+        warn_of_unknown(self.weights, self.dense_features, file)
 
     @abstractmethod
     def _open(self) -> None:
@@ -84,10 +84,6 @@ class Model(ABC, Generic[Source]):
     @property
     @abstractmethod
     def dense_features(self) -> Sequence[str]: ...
-
-    def _has_feature(self, name: str) -> bool:
-        """Whether a name outside `dense_features` and the sparse templates is a feature all the same."""
-        return False
 
     @abstractmethod
     def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Source]:

@@ -71,13 +71,12 @@ class Translator(Model[Input]):
         tokens: list[int] = []
         unknown = 0
         for token, word in enumerate(sentence.words):
-            added = any(rules.knows(word) for rules in self._added_rules)
             if self.spellings.knows(word):
                 positions.append(word)
             elif respelt := self.spellings.respell(word):
-                positions.append([Arc(respelt, 1, word, {}), *[Arc(word, 1, None, {})] * added])
+                positions.append([Arc(respelt, 1, word, {}), *[Arc(word, 1, None, {})] * self._was_added(word)])
             else:
-                unknown += not added
+                unknown += not self._was_added(word)
                 positions += self._copied_or_split(word)
             tokens += [token] * (len(positions) - len(tokens))
         lattice = self.decoder.lattice(positions)
@@ -89,6 +88,9 @@ class Translator(Model[Input]):
             rules.grammar(lattice, None if training_pair is None else rules.pair_of(sentence.words, training_pair))
             for rules in (self.rules, *self._added_rules)
         ]
+
+    def _was_added(self, word: str) -> bool:
+        return any(rules.knows(word) for rules in self._added_rules)
 
     def _copied_or_split(self, word: str) -> list[list[Arc]]:
         """Copying stays open beside a split, because many names are made of ordinary words."""
