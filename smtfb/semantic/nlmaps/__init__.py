@@ -1,0 +1,1 @@
+"""NLmaps: questions about OpenStreetMap (Lawrence 2018, chapter 3)."""
