@@ -14,6 +14,10 @@ class ResumableError(InputError):
     """One that can be mended without changing the run's inputs, so its checkpoints stay."""
 
 
+class CutOffError(InputError):
+    """A file ends in the middle of its last line. All before it has been read."""
+
+
 def excerpt(text: str, limit: int = 60) -> str:
     """A user's text, quoted and shortened for a message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

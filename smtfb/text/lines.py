@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, TypeAlias
 
-from smtfb.errors import InputError, excerpt
+from smtfb.errors import CutOffError, InputError, excerpt
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Text: TypeAlias = StrPath | Iterable[str]
@@ -17,6 +17,7 @@ Text: TypeAlias = StrPath | Iterable[str]
 
 # xopen picks among several libraries, whose errors have no common base.
 _DECOMPRESSORS = re.compile("zlib|igzip|isal|lzma|zstd")
+_HALF_A_CHARACTER = re.compile("[^\udc80-\udcff]*[\udcc2-\udcf4][\udc80-\udcbf]{0,2}")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class TextFile:
                 text = io.TextIOWrapper(stream, self.encoding, errors="surrogateescape", newline="\n")
             except LookupError:
                 raise InputError(f"unknown encoding {excerpt(self.encoding)}; check --encoding") from None
-            number = 0
+            number, line = 0, ""
             try:
                 for line in text:
                     if "\0" in line:
@@ -48,7 +49,8 @@ class TextFile:
                     yield line.removesuffix("\n").removesuffix("\r")
             except UnicodeError:
                 problem = f"not {self.encoding.upper()} text; save it as UTF-8, or name its encoding with --encoding"
-                raise InputError.at(self.name, number + 1, problem) from None
+                kind = CutOffError if _HALF_A_CHARACTER.fullmatch(line) else InputError
+                raise kind.at(self.name, number + 1, problem) from None
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
