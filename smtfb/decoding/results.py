@@ -1,8 +1,9 @@
 """What decoding a line gives, and its text."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from smtfb._ext.derivations import Derivations
 from smtfb.errors import InputError
@@ -11,25 +12,47 @@ from smtfb.text.escapes import FIELDS
 
 
 @dataclass(slots=True)
-class Hypothesis:
+class Scored(ABC):
+    """An output of any model."""
+
     output: str
     score: float
-    derivations: Derivations = field(repr=False, compare=False)
-    index: int = field(repr=False, compare=False)
 
     @property
+    @abstractmethod
     def features(self) -> dict[str, float]:
         """Those that are not 0."""
-        return self.derivations.features(self.index)
+
+    def feature_fields(self, listed: "Sequence[Any]") -> list[str]:
+        """The `Name=value` fields of the list that it heads."""
+        return [" ".join(f"{name}={value:.7g}" for name, value in other.features.items()) for other in listed]
 
     def as_object(self) -> dict[str, object]:
         """For JSON."""
         return {"output": self.output, "score": self.score, "features": self.features}
 
 
+@dataclass(slots=True)
+class Hypothesis(Scored):
+    """An output that was read off a chart."""
+
+    derivations: Derivations = field(repr=False, compare=False)
+    index: int = field(repr=False, compare=False)
+
+    @property
+    def features(self) -> dict[str, float]:
+        return self.derivations.features(self.index)
+
+    def feature_fields(self, listed: "Sequence[Hypothesis]") -> list[str]:
+        fields = self.derivations.feature_fields()
+        return [fields[other.index] for other in listed]
+
+
 class Result(NamedTuple):
-    hypotheses: Sequence[Hypothesis] = ()
-    """Best first, all from one list of derivations. None for a blank line, or one without a parse."""
+    hypotheses: Sequence[Scored] = ()
+    """Best first, all of one class; `Hypothesis`es are from one list of derivations.
+
+    None for a blank line, or one without a parse."""
     words: int = 0
     unknown_words: int = 0
     refusal: str | None = None
@@ -40,12 +63,12 @@ class Result(NamedTuple):
         return self.hypotheses[0].output if self.hypotheses else ""
 
 
-def kbest_lines(identifier: int | str, hypotheses: Sequence[Hypothesis]) -> list[str]:
+def kbest_lines(identifier: int | str, hypotheses: Sequence[Scored]) -> list[str]:
     """cdec's `id ||| output ||| Name=value ... ||| score`. A line without outputs gets one empty entry."""
     if not hypotheses:
         return [f"{identifier} |||  |||  ||| 0"]
-    fields = hypotheses[0].derivations.feature_fields()
-    return [f"{identifier} ||| {_escaped(h.output)} ||| {fields[h.index]} ||| {h.score:.7g}" for h in hypotheses]
+    described = zip(hypotheses, hypotheses[0].feature_fields(hypotheses), strict=True)
+    return [f"{identifier} ||| {_escaped(h.output)} ||| {fields} ||| {h.score:.7g}" for h, fields in described]
 
 
 def _escaped(output: str) -> str:

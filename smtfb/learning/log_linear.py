@@ -17,7 +17,7 @@ from smtfb.learning.examples import Example
 from smtfb.learning.policy import Candidates, Term, softmax
 from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch
-from smtfb.training.model import Model, Prepared
+from smtfb.training.chart_model import ChartModel, Prepared
 
 CHART_BYTES = 1_000_000_000
 """Charts are kept between epochs up to this size, counting shared rules once for each chart. Others are made again."""
@@ -51,7 +51,7 @@ class Derived:
 
 
 class DerivedList(Candidates[Derived]):
-    def __init__(self, model: Model[Any], prepared: Prepared[Any], derivations: Derivations, scale: float) -> None:
+    def __init__(self, model: ChartModel[Any], prepared: Prepared[Any], derivations: Derivations, scale: float) -> None:
         self.model, self.prepared, self.derivations = model, prepared, derivations
         self.outputs = derivations.outputs()
         self.scores = scale * np.array(derivations.scores)
@@ -70,7 +70,9 @@ class DerivedList(Candidates[Derived]):
 class LogLinearPolicy:
     """Threads may ask for candidates while nobody changes `weights` or `scale`."""
 
-    def __init__(self, model_of: Callable[[Example], Model[Any]], weights: Weights, *, leave_one_out: bool) -> None:
+    def __init__(
+        self, model_of: Callable[[Example], ChartModel[Any]], weights: Weights, *, leave_one_out: bool
+    ) -> None:
         """The models of different examples differ at most in their training data."""
         self.weights = Weights(weights)
         self.scale = 1.0

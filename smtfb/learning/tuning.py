@@ -22,7 +22,8 @@ from smtfb.learning.online import OnlineLearner
 from smtfb.learning.settings import TuneSettings
 from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch, log, track
-from smtfb.training.model import Model, RefusedError
+from smtfb.training.chart_model import ChartModel
+from smtfb.training.model import RefusedError
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class ExampleSet:
     examples: Sequence[Example]
 
 
-def with_features(model: Model[Any], settings: TuneSettings) -> Model[Any]:
+def with_features(model: ChartModel[Any], settings: TuneSettings) -> ChartModel[Any]:
     """The model, opened so that it computes the features to tune."""
     if settings.features == "dense" and settings.algo != "mert" and any(map(is_sparse, model.weights)):
         raise InputError("the model has sparse weights, which only mert can hold still; leave out --features dense")
@@ -44,11 +45,11 @@ class Tuning:
 
     def __init__(
         self,
-        model: Model[Any],
+        model: ChartModel[Any],
         settings: TuneSettings,
         feedback: Feedback | None,
         jobs: int | None,
-        stand_ins: Mapping[Example, Model[Any]] | None = None,
+        stand_ins: Mapping[Example, ChartModel[Any]] | None = None,
     ) -> None:
         """`model` comes from `with_features`. `stand_ins` decode the examples that it has learnt by heart."""
         self._policy = LogLinearPolicy(

@@ -45,7 +45,7 @@ def file_digest(path: StrPath) -> str:
 
 
 def model_digest(model: Model[Any]) -> str:
-    return digest([model.manifest.digest, repr(sorted(model.weights.items()))])
+    return model.digest
 
 
 class Gold(NamedTuple):

@@ -14,11 +14,12 @@ from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Decoder
 from smtfb.decoding.results import Hypothesis, Result
 from smtfb.parallel import Spares
+from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.parsing.analysis import Analysis
 from smtfb.semantic.parsing.confidence import confidence, evidence
 from smtfb.semantic.parsing.parts import Parts, find_parses
 from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
-from smtfb.training.model import Model, Prepared
+from smtfb.training.chart_model import ChartModel, Prepared
 
 KIND = "parser"
 MAX_WIDTH = 2000
@@ -38,8 +39,8 @@ class Parse(Hypothesis):
         return {**Hypothesis.as_object(self), "confidence": self.confidence}
 
 
-class Parser(Model[Analysis]):
-    """Takes raw and tokenised questions alike. Its hypotheses are `Parse`s; its tokens are their linearisation."""
+class Parser(ChartModel[Analysis], AnyParser):
+    """The chart parser. Its hypotheses are `Parse`s."""
 
     def _open(self) -> None:
         stored = self.manifest.settings
@@ -55,10 +56,6 @@ class Parser(Model[Analysis]):
     @property
     def dense_features(self) -> Sequence[str]:
         return [template.name for template in Template]
-
-    def parse(self, question: str) -> Parse | None:
-        """The best parse. A question past `max_length` raises `InputError`."""
-        return cast("Parse | None", next(iter(self.kbest(question, 1)), None))
 
     def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Analysis]:
         """`training_pair` has no effect: what a pair has taught the guide cannot be taken out again."""
@@ -81,12 +78,7 @@ class Parser(Model[Analysis]):
         return self.decoder.force(chart, tokens, weights)
 
     def write(self, prepared: Prepared[Analysis], derivations: Derivations, index: int) -> str:
-        tree = self.language.delinearize(derivations.output(index).split(" "))
-        assert tree is not None, "the search builds only valid parses"
-        return self.language.write(tree)
-
-    def read_output(self, text: str) -> str:
-        return " ".join(self.language.linearize(self.language.read(text)))
+        return self.write_output(derivations.output(index))
 
     def _hypotheses(self, prepared: Prepared[Analysis], k: int, distinct: bool) -> list[Hypothesis]:
         chart = self._chart_for(prepared, k)

@@ -1,23 +1,18 @@
-"""What translators and parsers have in common: all that serving and tuning need of a model."""
+"""What every model has, whether it decodes a chart or runs a network: all that serving needs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import Any, Generic, Self, TypeVar, cast, overload
 
-from smtfb._ext.chart import Chart
-from smtfb._ext.derivations import Derivations
-from smtfb._ext.weights import Weights
-from smtfb.decoding.decoder import Decoder
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH, MAX_KBEST, MAX_LENGTH
-from smtfb.decoding.results import Hypothesis, Result, Tally, length_refusal
-from smtfb.decoding.weights import is_sparse, read_weights, warn_of_unknown
+from smtfb.decoding.results import Result, Scored, Tally, length_refusal
 from smtfb.errors import InputError
 from smtfb.parallel import ordered_map
 from smtfb.text.lines import StrPath, TextFile, name_of
-from smtfb.training.folder import WEIGHTS, Manifest
+from smtfb.training.folder import Manifest
 
 _FORM_SAMPLE = 512
 
@@ -42,60 +37,40 @@ class Options:
             raise InputError(f"--pop-limit must be at least 1, not {self.pop_limit}")
 
 
+def check_kbest(k: int) -> None:
+    if not 1 <= k <= MAX_KBEST:
+        raise InputError(f"--kbest must be from 1 to {MAX_KBEST:,}, not {k}")
+
+
 class RefusedError(InputError):
     """One line cannot be decoded, but the others can."""
 
 
-Source = TypeVar("Source")
+Found = TypeVar("Found", bound=Scored, covariant=True)
 
 
-@dataclass(frozen=True)
-class Prepared(Generic[Source]):
-    """A line with all the work done that does not depend on the weights."""
-
-    source: Source
-    """Whatever the model needs to write the line's outputs."""
-    chart: Chart
-    words: int
-    unknown_words: int
-
-
-class Model(ABC, Generic[Source]):
+class Model(ABC, Generic[Found]):
     """An opened model folder. Threads may share one.
 
-    Inside, an output is its tokens joined by spaces; `write` and `read_output` lead to and from what users see.
+    Inside, an output is its tokens joined by spaces; `read_output` leads there from what users see.
     """
-
-    decoder: Decoder
 
     def __init__(self, folder: Path, manifest: Manifest, options: Options) -> None:
         self.folder, self.manifest, self.options = folder, manifest, options
-        given = folder / WEIGHTS if options.weights is None else options.weights
-        self.weights = Weights(given) if isinstance(given, Mapping) else read_weights(given)
-        self.sparse = options.sparse or any(map(is_sparse, self.weights))
         self._open()
-        file = "the weights" if isinstance(given, Mapping) else name_of(given)
-        warn_of_unknown(self.weights, self.dense_features, file)
 
     @abstractmethod
     def _open(self) -> None:
-        """Map the folder's parts, and make `decoder`."""
+        """Map the folder's parts."""
 
     @property
-    @abstractmethod
-    def dense_features(self) -> Sequence[str]: ...
+    def digest(self) -> str:
+        """Identifies the model with its weights."""
+        return self.manifest.digest
 
     @abstractmethod
-    def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Source]:
-        """Read and parse a line, or raise RefusedError.
-
-        With `training_pair`, a line that is in the training data does not see its own pair: that one if it has this
-        source, else the first that does.
-        """
-
-    @abstractmethod
-    def write(self, prepared: Prepared[Source], derivations: Derivations, index: int) -> str:
-        """A derivation's output as the user sees it."""
+    def _decode(self, line: str, k: int, distinct: bool) -> Result:
+        """May raise RefusedError."""
 
     @abstractmethod
     def read_output(self, text: str) -> str:
@@ -106,13 +81,6 @@ class Model(ABC, Generic[Source]):
 
     def check_outputs(self, lines: Sequence[str], name: str) -> None:
         """Refuse references that are plainly not in the form that the model writes."""
-
-    def derive(self, prepared: Prepared[Source], weights: Weights, k: int, *, distinct: bool = True) -> Derivations:
-        return self.decoder.kbest(prepared.chart, weights, k, distinct=distinct)
-
-    def force(self, prepared: Prepared[Source], output: str, weights: Weights) -> Derivations:
-        """The best derivation of an output; none if it is out of reach."""
-        return self.decoder.force(prepared.chart, output.split(), weights)
 
     def with_options(self, **changes: Any) -> Self:
         """The same folder, opened with other `Options`."""
@@ -130,12 +98,12 @@ class Model(ABC, Generic[Source]):
             return next(tally.watch([self.decode(lines)])).output
         return [result.output for result in tally.watch(self.stream(lines, jobs=jobs))]
 
-    def kbest(self, line: str, k: int, *, distinct: bool = True) -> list[Hypothesis]:
+    def kbest(self, line: str, k: int, *, distinct: bool = True) -> list[Found]:
         """Up to `k` outputs, best first, with their scores and features."""
         result = self.decode(line, k, distinct=distinct)
         if result.refusal:
             raise RefusedError(result.refusal)
-        return list(result.hypotheses)
+        return cast("list[Found]", list(result.hypotheses))
 
     def stream(
         self, lines: Iterable[str], k: int = 1, *, distinct: bool = True, jobs: int | None = None
@@ -144,32 +112,13 @@ class Model(ABC, Generic[Source]):
         return ordered_map(lambda line: self.decode(line, k, distinct=distinct), self._checked(lines), jobs)
 
     def decode(self, line: str, k: int = 1, *, distinct: bool = True) -> Result:
-        if not 1 <= k <= MAX_KBEST:
-            raise InputError(f"--kbest must be from 1 to {MAX_KBEST:,}, not {k}")
+        check_kbest(k)
         try:
-            prepared = self.prepare(line)
-            hypotheses = self._hypotheses(prepared, k, distinct)
+            return self._decode(line, k, distinct)
         except RefusedError as error:
             return Result(refusal=str(error))
-        except OverflowError as error:
-            return Result(refusal=f"{error}; split the line, or lower --pop-limit")
-        return Result(hypotheses, prepared.words, prepared.unknown_words)
-
-    def _hypotheses(self, prepared: Prepared[Source], k: int, distinct: bool) -> list[Hypothesis]:
-        wanted = k
-        while True:
-            derivations = self.derive(prepared, self.weights, wanted, distinct=distinct)
-            found: dict[object, Hypothesis] = {}
-            for index, score in enumerate(derivations.scores):
-                output = self.write(prepared, derivations, index)
-                found.setdefault(output if distinct else index, Hypothesis(output, score, derivations, index))
-            # Different tokens can give the same text once case and spacing are restored.
-            if len(found) >= k or len(derivations) < wanted or wanted > 16 * k:
-                return list(found.values())[:k]
-            wanted += max(4 * (k - len(found)), wanted // 2)
 
     def _check_length(self, words: int) -> None:
-        """For `prepare`."""
         if refusal := length_refusal(words, self.options.max_length):
             raise RefusedError(refusal)
 

@@ -14,8 +14,8 @@ from smtfb.decoding.limits import DEFAULT_POP_LIMIT
 from smtfb.storage.arrays import load_arrays
 from smtfb.text.form import Form, Sentence
 from smtfb.text.spelling import Spellings
+from smtfb.training.chart_model import ChartModel, Prepared
 from smtfb.training.folder import load_vocabulary
-from smtfb.training.model import Model, Prepared
 from smtfb.training.rule_settings import RuleSettings
 from smtfb.training.rules import NAMES, RuleSource
 
@@ -32,7 +32,7 @@ class Input(NamedTuple):
     """For each position of the lattice, the token that it belongs to."""
 
 
-class Translator(Model[Input]):
+class Translator(ChartModel[Input]):
     def _open(self) -> None:
         folder, settings = self.folder, self.manifest.settings
         vocabulary = load_vocabulary(folder / "vocabulary")

@@ -50,7 +50,7 @@ class Analyser:
     ) -> Analysis:
         """With `gold`, it is a lesson for the guide, in which these copies are on offer."""
         chances = self.tagger.names(cues, LEAST_NAME_CHANCE)
-        in_name, in_known_name = _by_word(words, chances), _by_word(words, dict.fromkeys(known, 1))
+        in_name, in_known_name = by_word(words, chances), by_word(words, dict.fromkeys(known, 1))
         rows = [self.lexicon.rows.get(word.stem, -1) for word in words.words]
         for copy in gold or ():
             if copy.kind == Kind.WORD:
@@ -67,7 +67,7 @@ class Analyser:
             *self.copier.names(words, chances, known, gold or ()),
             *islice(self.copier.rewritten(words, unknown, in_name), MOST_REWRITTEN),
         ]
-        question = self._question(words, stems, rows, in_name, _name_cues(words, chances, known), mentions)
+        question = self._question(words, stems, rows, in_name, cues_of_names(words, chances, known), mentions)
         unknown_names = sum(strange and named >= 0.5 for strange, named in zip(unknown, in_name, strict=True))
         return Analysis(question, mentions, len(rows), len(strangers), unknown_names)
 
@@ -89,7 +89,7 @@ class Analyser:
         return Question(self.fragments, described, cues, mentions, rows, lexicon.starts, lexicon.associations)
 
 
-def _by_word(words: Words, spans: Mapping[Span, float]) -> list[float]:
+def by_word(words: Words, spans: Mapping[Span, float]) -> list[float]:
     """The sum over the spans that hold each word, up to 1."""
     sums = [0.0] * len(words.words)
     for (start, end), value in spans.items():
@@ -115,7 +115,7 @@ def _word_cues(
         yield f"{left}+<>", len(masked) - 1, BIGRAM_VALUE
 
 
-def _name_cues(
+def cues_of_names(
     words: Words, chances: Mapping[Span, float], known: Mapping[Span, Entry]
 ) -> Iterator[tuple[str, int, float]]:
     for (start, end), chance in chances.items():

@@ -17,7 +17,7 @@ from smtfb.semantic.parsing.fragments import Fragment, Step, is_leaf
 MAX_STATES = 20_000
 
 
-class _State(NamedTuple):
+class NodeState(NamedTuple):
     label: str
     children: int
     productions: frozenset[tuple[str, tuple[str, ...]]]
@@ -31,9 +31,9 @@ class _State(NamedTuple):
     def result(self) -> Types:
         return frozenset(type_ for type_, rest in self.productions if not rest)
 
-    def after(self, child: Types) -> "_State":
+    def after(self, child: Types) -> "NodeState":
         fitting = frozenset((type_, rest[1:]) for type_, rest in self.productions if rest and rest[0] in child)
-        return _State(self.label, self.children + 1, fitting)
+        return NodeState(self.label, self.children + 1, fitting)
 
 
 class Automaton:
@@ -46,7 +46,7 @@ class Automaton:
             if not is_leaf(production):
                 self._by_label.setdefault(production.label, []).append(production)
         self._opened = [self._open(fragment) for fragment in fragments]
-        self._states: dict[_State, int] = {}
+        self._states: dict[NodeState, int] = {}
         self._wanted: list[Types] = []
         self._results: list[Types] = []
         self._choices: dict[Types, dict[int, int]] = {}
@@ -91,17 +91,17 @@ class Automaton:
         listed = [list(options.items()) for options in self._choices.values()]
         return Fragments(vocabulary, list(map(_fields, self.fragments)), states, listed, successors)
 
-    def _open(self, fragment: Fragment) -> _State:
+    def _open(self, fragment: Fragment) -> NodeState:
         """The state of the node that a fragment opens, wherever that stands."""
         if not fragment.label:
-            return _State("", 0, frozenset({(fragment.leaves[0].type, ())}))
+            return NodeState("", 0, frozenset({(fragment.leaves[0].type, ())}))
         productions = () if fragment.closes else self._by_label[fragment.label]
-        state = _State(fragment.label, 0, frozenset((p.type, p.children) for p in productions))
+        state = NodeState(fragment.label, 0, frozenset((p.type, p.children) for p in productions))
         for leaf in fragment.leaves:
             state = state.after(frozenset({leaf.type}))
         return state
 
-    def _number(self, state: _State) -> int:
+    def _number(self, state: NodeState) -> int:
         if state not in self._states:
             if len(self._states) == MAX_STATES:
                 problem = f"its types overlap in more than {MAX_STATES:,} ways"
@@ -113,7 +113,7 @@ class Automaton:
         return self._states[state]
 
     def _explore(self) -> None:
-        self._number(_State("", 0, frozenset({("", (self._language.start,))})))
+        self._number(NodeState("", 0, frozenset({("", (self._language.start,))})))
         known = 0
         while known < len(self._states):
             known = len(self._states)
@@ -129,7 +129,7 @@ class Automaton:
         choices = {}
         for number, (label, children, productions) in enumerate(self._opened):
             if fitting := frozenset(production for production in productions if production[0] in wanted):
-                choices[number] = self._number(_State(label, children, fitting))
+                choices[number] = self._number(NodeState(label, children, fitting))
         return choices
 
     def _groups(self) -> dict[Types, str]:
