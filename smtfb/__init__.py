@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from smtfb.pipeline.databases import import_database, open_database
     from smtfb.pipeline.demo import demo
     from smtfb.pipeline.extract import extract
+    from smtfb.pipeline.learn import learn
     from smtfb.pipeline.load import load
     from smtfb.pipeline.parsing import ask, train_parser
     from smtfb.pipeline.train import train
@@ -25,6 +26,7 @@ _HOMES = {
     "demo": "pipeline.demo",
     "extract": "pipeline.extract",
     "import_database": "pipeline.databases",
+    "learn": "pipeline.learn",
     "load": "pipeline.load",
     "open_database": "pipeline.databases",
     "score": "metrics.scoring",
@@ -39,6 +41,7 @@ __all__ = [
     "demo",
     "extract",
     "import_database",
+    "learn",
     "load",
     "open_database",
     "score",

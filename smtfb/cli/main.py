@@ -8,6 +8,7 @@ import click
 
 from smtfb.cli.database import database, execute
 from smtfb.cli.demo import demo
+from smtfb.cli.learn import learn
 from smtfb.cli.parser import ask, parse, parser
 from smtfb.cli.score import score
 from smtfb.cli.steps import align, lm
@@ -33,6 +34,7 @@ for command in (
     demo,
     execute,
     extract,
+    learn,
     lm,
     parse,
     parser,

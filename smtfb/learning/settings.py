@@ -1,6 +1,7 @@
 """The algorithms and settings of tuning. Light enough for the command line to import."""
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,23 +73,26 @@ class TuneSettings:
     """For `mert`: random starting points, and random directions besides the axes."""
 
     def __post_init__(self) -> None:
-        for option, value, allowed in (
-            ("algo", self.algo, tuple(ALGORITHMS)),
-            ("metric", self.metric, METRIC_NAMES),
-            ("features", self.features or "dense", FEATURE_SETS),
-            ("optimizer", self.optimizer, OPTIMIZER_NAMES),
-        ):
-            if value not in allowed:
-                raise InputError(f"--{option} must be one of {', '.join(allowed)}, not {value!r}")
-        for name, (low, high) in _RANGES.items():
-            if (number := getattr(self, name)) is not None and not low <= number <= high:
-                raise InputError(f"--{name.replace('_', '-')} must be from {low:g} to {high:g}, not {number}")
+        choices = {"algo": ALGORITHMS, "metric": METRIC_NAMES, "features": FEATURE_SETS, "optimizer": OPTIMIZER_NAMES}
+        check_settings(self, choices, _RANGES)
         if self.algo == "mert" and self.features == "sparse":
             raise InputError("mert moves dense weights only; use mira or pro with --features sparse")
 
     @property
     def algorithm(self) -> Algorithm:
         return ALGORITHMS[self.algo]
+
+
+def check_settings(
+    settings: object, choices: Mapping[str, Collection[str]], ranges: Mapping[str, tuple[float, float]]
+) -> None:
+    """Of those that are not None."""
+    for name, allowed in choices.items():
+        if (value := getattr(settings, name)) is not None and value not in allowed:
+            raise InputError(f"--{name.replace('_', '-')} must be one of {', '.join(allowed)}, not {value!r}")
+    for name, (low, high) in ranges.items():
+        if (number := getattr(settings, name)) is not None and not low <= number <= high:
+            raise InputError(f"--{name.replace('_', '-')} must be from {low:g} to {high:g}, not {number}")
 
 
 _RANGES = {

@@ -1,0 +1,63 @@
+"""`smtfb learn`."""
+
+from typing import Any
+
+import click
+
+from smtfb.cli import log_options, options
+from smtfb.learning.counterfactual.settings import ALGORITHMS, B2S_CHOICES, OSL_SCHEDULES, LearnSettings
+from smtfb.learning.settings import FEATURE_SETS
+from smtfb.text.lines import TextFile
+
+
+@click.command()
+@click.argument("model")
+@click.option("--log", type=options.FILE, required=True, help="Rated outputs: JSON Lines, CSV or TSV.")
+@click.option("--algo", type=click.Choice(ALGORITHMS), help="The objective.  [default: the best for the model and log]")
+@log_options.columns
+@log_options.reward_range
+@click.option("--dev-source", type=options.FILE, help="The sentences that pick the epoch.")
+@click.option("--dev-reference", type=options.FILE, multiple=True, help="Their references, or parses.")
+@click.option("--held-out", default=LearnSettings.held_out, help="The share that picks the epoch without a dev set.")
+@click.option("--output", required=True, metavar="MODEL2", help="The folder to write.")
+@click.option("--epochs", type=int, help="Passes over the log.  [default: by the kind of model]")
+@click.option("--patience", type=int, help="Stop after this many epochs without a gain.")
+@click.option("--validations", default=LearnSettings.validations, help="For each pass; each part counts as an epoch.")
+@click.option("--batch-size", type=int, help="Entries between updates.  [default: by the kind of model]")
+@click.option("--learning-rate", type=float, help="The size of a step.  [default: by the kind of model]")
+@click.option("--osl", type=click.Choice(OSL_SCHEDULES), default=LearnSettings.osl, help="When its mean is renewed.")
+@click.option("--features", type=click.Choice(FEATURE_SETS), help="Translators: the weights that move.")
+@click.option("--b2s", type=click.Choice(B2S_CHOICES), default=LearnSettings.b2s, help="Translators: b2s's entries.")
+@click.option("--work-dir", metavar="DIR", help="Translators: keep the forests here, also for later runs.")
+@options.weights
+@options.pop_limit
+@options.raw
+@options.max_length
+@options.seed
+@options.encoding
+@options.as_json
+@options.force
+@options.jobs
+@options.quiet
+def learn(
+    model: str,
+    log: str,
+    weights: str | None,
+    pop_limit: int | None,
+    raw: bool,
+    max_length: int,
+    encoding: str,
+    as_json: bool,
+    **others: Any,
+) -> None:
+    """Improve MODEL from a log of rated outputs. It needs no references."""
+    from smtfb.pipeline.learn import learn
+    from smtfb.pipeline.load import load
+    from smtfb.training.folder import HISTORY
+
+    others["dev_source"] = options.text_file(others["dev_source"], encoding)
+    others["dev_reference"] = options.text_files(others["dev_reference"], encoding)
+    opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
+    learnt = learn(opened, log=TextFile(log, encoding), **others)
+    if as_json:
+        options.print_lines((learnt.folder / HISTORY).read_text("utf-8").splitlines())
