@@ -146,10 +146,14 @@ cdef class Trainer(Scorer):
         self.rate, self.option_rate, self.dropout, self.damping, self.random = rate, option_rate, dropout, damping, seed
         self.present.resize(fragments.outcomes.size())
 
-    def learn(self, Question question, vector[int32_t] fragments, vector[int32_t] mentions):
-        """One update for each step of a parse, given as the fragment and the mention of each."""
+    def learn(self, Question question, vector[int32_t] fragments, vector[int32_t] mentions, vector[float] slopes=()):
+        """One update for each step of a parse, given as the fragment and the mention of each.
+
+        A step's log probability counts as many times as its slope says, or once if there are none.
+        """
         cdef size_t i, gold
         cdef int32_t step = 0
+        slopes.resize(fragments.size(), 1)
         self.steps.begin(question)
         with nogil:
             for i in range(fragments.size()):
@@ -157,11 +161,11 @@ cdef class Trainer(Scorer):
                 gold = self.find(fragments[i], mentions[i])
                 if gold == self.options.size():
                     break
-                if self.options.size() > 1:
+                if self.options.size() > 1 and slopes[i]:
                     self.drop_facts()
                     self.weigh()
                     if self.scores[gold] < -NEGLIGIBLE:
-                        self.update(gold)
+                        self.update(gold, slopes[i])
                 step = self.steps.take(step, self.options[gold], 0)
 
     cdef size_t find(self, int32_t fragment, int32_t mention) noexcept nogil:
@@ -179,7 +183,7 @@ cdef class Trainer(Scorer):
             self.random = combine(self.random, 1)
             facts[i].value *= 0 if (self.random >> 40) < self.dropout * (1 << 24) else 1 / (1 - self.dropout)
 
-    cdef int update(self, size_t gold) except -1 nogil:
+    cdef int update(self, size_t gold, float slope) except -1 nogil:
         cdef const Fact* facts = self.describer.facts.data()
         cdef const int32_t* outcomes
         cdef vector[Entry]* row
@@ -187,7 +191,7 @@ cdef class Trainer(Scorer):
         cdef float gradient
         self.gradients.assign(self.by_outcome.size(), 0)
         for i in range(self.options.size()):
-            gradient = (i == gold) - exp(self.scores[i])
+            gradient = slope * ((i == gold) - exp(self.scores[i]))
             outcomes = self.steps.fragments.fragments[self.options[i].fragment].outcomes
             for j in range(OUTCOMES):
                 if outcomes[j] >= 0:

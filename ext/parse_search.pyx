@@ -11,7 +11,7 @@ from smtfb._ext.fragments cimport Fragment, Fragments
 from smtfb._ext.guide cimport Guide, Scorer
 from smtfb._ext.hashing cimport IndexMap, combine, map_clear, map_setdefault
 from smtfb._ext.parse_chart cimport ChartWriter
-from smtfb._ext.parse_steps cimport Option
+from smtfb._ext.parse_steps cimport Option, ParseStep
 from smtfb._ext.question cimport Question
 
 ctypedef pair[double, int32_t] Ranked  # a negated score and a number, so that ascending order is best first
@@ -52,6 +52,23 @@ cdef class ParseSearch(Scorer):
 
     def chart(self, Question question, size_t width, double margin, size_t most_steps):
         """The best `width` parses, as far as they are within `margin` of the best one's log probability."""
+        return self.writer.write(self.search(question, width, margin, most_steps))
+
+    def paths(self, Question question, size_t width, double margin, size_t most_steps):
+        """The same parses, each as its log probability and the fragments, mentions and depths of its steps."""
+        return [self.path(step) for step in self.search(question, width, margin, most_steps)]
+
+    cdef tuple path(self, int32_t last):
+        cdef const ParseStep* step = &self.steps.steps[last]
+        cdef Option option
+        taken = []
+        while step.previous >= 0:
+            option, step = step.option, &self.steps.steps[step.previous]
+            taken.append((option.fragment, option.mention, self.steps.nodes[step.node].depth))
+        return (self.steps.steps[last].score, *zip(*reversed(taken)))
+
+    cdef vector[int32_t] search(self, Question question, size_t width, double margin, size_t most_steps) except *:
+        """The last step of each parse."""
         cdef vector[int32_t] parses
         cdef size_t i
         self.begin(question)
@@ -64,7 +81,7 @@ cdef class ParseSearch(Scorer):
             for i in range(self.complete.size()):
                 if self.complete[i].first <= self.complete[0].first + margin:
                     parses.push_back(self.complete[i].second)
-        return self.writer.write(parses)
+        return parses
 
     cdef int extend(self, size_t width, double margin) except -1 nogil:
         """Scores only fall, so a prefix that is behind the last complete parse of a full list is of no use."""
@@ -115,39 +132,62 @@ cdef struct TargetNode:
     int32_t token  # words of the question's vocabulary, or -1
     int32_t label
     int32_t depth  # 0 at the root
+    bint gap       # any subtree may stand here
+
+
+cdef struct Progress:
+    size_t written   # nodes of the target
+    int32_t filling  # the depth of the gap that was entered last, unless a node of the target has followed; or NO_GAP
+
+cdef int32_t NO_GAP = 1 << 30
 
 
 @cython.final
 cdef class ForcedSearch(ParseSearch):
-    """Finds the derivations of one tree, however unlikely the guide thinks it."""
+    """Finds the derivations of one tree, however unlikely the guide thinks it. The tree may have gaps to fill."""
 
     cdef vector[TargetNode] target  # in pre-order
-    cdef size_t written             # by the step that was described last
+    cdef vector[Progress] progress  # by step, of those that were described
+    cdef Progress current           # of the step that was described last
     cdef int32_t depth              # of its next node
 
     def aim(self, Question question, tokens, depths):
+        """An empty token is a gap. It must not stand for a leaf that a fragment writes together with its parent."""
         words = question.vocabulary
         self.target.clear()
         for token, depth in zip(tokens, depths):
-            self.target.push_back(TargetNode(words.find(token), words.find(token.rpartition("@")[0]), depth))
+            self.target.push_back(TargetNode(words.find(token), words.find(token.rpartition("@")[0]), depth, not token))
 
     cdef int describe(self, int32_t step) except -1 nogil:
-        cdef const Fragment* fragment
-        cdef int32_t earlier = step
-        self.written, self.depth = 0, self.steps.nodes[self.steps.steps[step].node].depth
-        while earlier > 0:
-            fragment = &self.steps.fragments.fragments[self.steps.steps[earlier].option.fragment]
-            self.written += (fragment.label >= 0 and not fragment.closes) + (fragment.copies > 0)
-            self.written += fragment.leaves_end - fragment.leaves_begin
-            earlier = self.steps.steps[earlier].previous
+        self.progress.resize(self.steps.steps.size())
+        self.current = self.progress[step] = self.progress_of(step) if step else Progress(0, NO_GAP)
+        self.depth = self.depth_after(step)
         return ParseSearch.describe(self, step)
+
+    cdef inline int32_t depth_after(self, int32_t step) noexcept nogil:
+        return self.steps.nodes[self.steps.steps[step].node].depth
+
+    cdef Progress progress_of(self, int32_t step) noexcept nogil:
+        cdef const Fragment* fragment = &self.steps.fragments.fragments[self.steps.steps[step].option.fragment]
+        cdef Progress before = self.progress[self.steps.steps[step].previous]
+        cdef int32_t depth = self.depth_after(self.steps.steps[step].previous)
+        if depth > before.filling or fragment.closes:
+            return before
+        if self.target[before.written].gap:
+            return Progress(before.written + 1, depth)
+        cdef size_t size = (fragment.label >= 0) + fragment.leaves_end - fragment.leaves_begin + (fragment.copies > 0)
+        return Progress(before.written + size, NO_GAP)
 
     cdef bint admits(self, Option option) noexcept nogil:
         cdef const Fragment* fragment = &self.steps.fragments.fragments[option.fragment]
-        cdef size_t at = self.written
+        cdef size_t at = self.current.written
         cdef int32_t leaf, depth = self.depth
+        if depth > self.current.filling:
+            return True
         if fragment.closes:
             return not self.stands_at(at, depth)
+        if self.stands_at(at, depth) and self.target[at].gap:
+            return True
         if fragment.label >= 0:
             if not self.stands_at(at, depth) or self.target[at].label != fragment.label:
                 return False
