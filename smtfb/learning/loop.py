@@ -17,6 +17,7 @@ from smtfb.storage.outputs import replacing
 
 IDLE_EPOCHS = 3
 """A run that starts with so many epochs without an update is given up."""
+_BEST = "best/"
 
 
 class State(NamedTuple):
@@ -29,8 +30,8 @@ class Learner(Protocol):
     def run_epoch(self, random: np.random.Generator) -> int:
         """Returns the number of updates."""
 
-    def weights(self) -> dict[str, float]:
-        """Those to validate and to keep."""
+    def weights(self) -> dict[str, Any]:
+        """Those to validate and to keep: numbers, or arrays that later steps leave alone."""
 
     def why_no_update(self) -> str: ...
 
@@ -41,7 +42,7 @@ class Learner(Protocol):
 
 class Validation(NamedTuple):
     name: str
-    score: Callable[[Mapping[str, float]], float]
+    score: Callable[[Mapping[str, Any]], float]
     """Decodes the held-out examples under the weights; higher is better."""
 
 
@@ -66,7 +67,7 @@ def train(
     checkpoint: Path,
     clocks: Mapping[str, Stopwatch],
     on_epoch: Observer | None = None,
-) -> tuple[dict[str, float], History]:
+) -> tuple[dict[str, Any], History]:
     """The weights of the best epoch, which may be the starting weights. Resumes from `checkpoint` if that exists."""
     history, best = _resume(learner, checkpoint) if checkpoint.exists() else (History(validation.name), {})
     table = _Table(validation.name, clocks)
@@ -78,7 +79,7 @@ def train(
         updates = learner.run_epoch(np.random.default_rng([schedule.seed, epoch])) if epoch else 0
         weights = learner.weights()
         score = validation.score(weights)
-        if history.improved_by(score) and (any(weights.values()) or not epoch):
+        if history.improved_by(score) and (any(map(np.any, weights.values())) or not epoch):
             history.best_epoch, best = epoch, weights
         history.epochs.append({"epoch": epoch, "updates": updates, "score": score})
         _save(learner, history, best, checkpoint)
@@ -110,16 +111,19 @@ class _Table:
         return {**row, **spent}
 
 
-def _save(learner: Learner, history: History, best: Mapping[str, float], checkpoint: Path) -> None:
+def _save(learner: Learner, history: History, best: Mapping[str, Any], checkpoint: Path) -> None:
     state = learner.state()
-    plain = json.dumps({"history": asdict(history), "best": best, "learner": state.plain}).encode()
+    numbers = {name: value for name, value in best.items() if not isinstance(value, np.ndarray)}
+    arrays = {_BEST + name: value for name, value in best.items() if name not in numbers}
+    plain = json.dumps({"history": asdict(history), "best": numbers, "learner": state.plain}).encode()
     with replacing(checkpoint) as draft, draft.open("wb") as stream:
-        np.savez(stream, plain=np.frombuffer(plain, np.uint8), **state.arrays)  # type: ignore[arg-type]
+        np.savez(stream, plain=np.frombuffer(plain, np.uint8), **arrays, **state.arrays)  # type: ignore[arg-type]
 
 
-def _resume(learner: Learner, checkpoint: Path) -> tuple[History, dict[str, float]]:
+def _resume(learner: Learner, checkpoint: Path) -> tuple[History, dict[str, Any]]:
     with np.load(checkpoint, allow_pickle=False) as stored:
         arrays = dict(stored)
     plain = json.loads(arrays.pop("plain").tobytes())
+    best = {name.removeprefix(_BEST): arrays.pop(name) for name in list(arrays) if name.startswith(_BEST)}
     learner.restore(State(plain["learner"], arrays))
-    return History(**plain["history"]), plain["best"]
+    return History(**plain["history"]), plain["best"] | best
