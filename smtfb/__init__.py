@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from smtfb.errors import InputError
 
 if TYPE_CHECKING:
+    from smtfb.learning.logs.reading import Log
     from smtfb.metrics.scoring import score
     from smtfb.pipeline.adapt import adapt
     from smtfb.pipeline.databases import import_database, open_database
@@ -16,35 +17,44 @@ if TYPE_CHECKING:
     from smtfb.pipeline.extract import extract
     from smtfb.pipeline.learn import learn
     from smtfb.pipeline.load import load
+    from smtfb.pipeline.logs import join_log, recorder, simulate_log
     from smtfb.pipeline.parsing import ask, train_parser
     from smtfb.pipeline.train import train
     from smtfb.pipeline.tune import tune
 
 _HOMES = {
+    "Log": "learning.logs.reading",
     "adapt": "pipeline.adapt",
     "ask": "pipeline.parsing",
     "demo": "pipeline.demo",
     "extract": "pipeline.extract",
     "import_database": "pipeline.databases",
+    "join_log": "pipeline.logs",
     "learn": "pipeline.learn",
     "load": "pipeline.load",
     "open_database": "pipeline.databases",
+    "recorder": "pipeline.logs",
     "score": "metrics.scoring",
+    "simulate_log": "pipeline.logs",
     "train": "pipeline.train",
     "train_parser": "pipeline.parsing",
     "tune": "pipeline.tune",
 }
 __all__ = [
     "InputError",
+    "Log",
     "adapt",
     "ask",
     "demo",
     "extract",
     "import_database",
+    "join_log",
     "learn",
     "load",
     "open_database",
+    "recorder",
     "score",
+    "simulate_log",
     "train",
     "train_parser",
     "tune",

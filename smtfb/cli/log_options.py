@@ -1,8 +1,14 @@
-"""The options that say how to read a log, for every command that takes one."""
+"""The options that say how to read a log and what a policy is, for every command that needs them."""
 
 import re
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
+
+from smtfb.decoding.limits import MAX_KBEST
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 
@@ -36,3 +42,27 @@ reward_range = click.option(
     metavar="WORST,BEST",
     help="The scale of the ratings, such as 1,5.  [default: 0,1]",
 )
+_POLICY = (
+    click.option(
+        "--policy-over",
+        type=click.Choice(["strings", "derivations", "forest"]),
+        help="The set that the policy draws from.  [default: the model's, or strings]",
+    ),
+    click.option(
+        "--policy-size",
+        type=click.IntRange(1, MAX_KBEST),
+        help="Its size.  [default: the model's, or 50 strings, 1000 derivations, 2000 edges]",
+    ),
+    click.option(
+        "--alpha",
+        type=click.FloatRange(0, min_open=True),
+        help="Scales the scores: higher explores less.  [default: the model's]",
+    ),
+)
+
+
+def policy(command: Command) -> Command:
+    """Adds `policy_over`, `policy_size` and `alpha`."""
+    for option in reversed(_POLICY):
+        command = option(command)
+    return command

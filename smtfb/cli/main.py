@@ -9,6 +9,7 @@ import click
 from smtfb.cli.database import database, execute
 from smtfb.cli.demo import demo
 from smtfb.cli.learn import learn
+from smtfb.cli.log import log as log_commands
 from smtfb.cli.parser import ask, parse, parser
 from smtfb.cli.score import score
 from smtfb.cli.steps import align, lm
@@ -36,6 +37,7 @@ for command in (
     extract,
     learn,
     lm,
+    log_commands,
     parse,
     parser,
     score,

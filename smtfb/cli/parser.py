@@ -3,6 +3,7 @@
 import click
 
 from smtfb.cli import options
+from smtfb.cli.recording import Recording, recording_options
 from smtfb.cli.results import print_results
 from smtfb.progress import log
 from smtfb.text.lines import TextFile
@@ -81,6 +82,7 @@ def errors(outputs: str, language: str, reference: str, encoding: str, as_json: 
 @click.option("--confidence", is_flag=True, help="Follow each parse with a tab and the probability that it is right.")
 @options.kbest
 @options.all_derivations
+@recording_options
 @options.weights
 @options.pop_limit
 @options.max_length
@@ -95,6 +97,7 @@ def parse(
     confidence: bool,
     kbest: int | None,
     all_derivations: bool,
+    recording: Recording,
     weights: str | None,
     pop_limit: int | None,
     max_length: int,
@@ -108,13 +111,17 @@ def parse(
 
     if confidence and (kbest or as_json):
         raise click.UsageError("--json gives each parse's confidence, also with --kbest; leave out --confidence")
+    recording.refuse_sampling_with(kbest=kbest, threshold=threshold)
     loaded = opened(load(model, weights=weights, pop_limit=pop_limit, max_length=max_length), "parser")
     text = TextFile(input_file, encoding)
+    k, distinct = kbest or 1, not all_derivations
     results = (
-        confident(result, threshold)
-        for result in loaded.stream(text, kbest or 1, distinct=not all_derivations, jobs=jobs)
+        recording.results(loaded, text, lambda q: confident(loaded.decode(q, k, distinct=distinct), threshold), jobs)
+        if recording
+        else enumerate(confident(result, threshold) for result in loaded.stream(text, k, distinct=distinct, jobs=jobs))
     )
-    print_results(enumerate(map(with_confidence, results) if confidence else results), text.name, bool(kbest), as_json)
+    shown = ((key, with_confidence(result) if confidence else result) for key, result in results)
+    print_results(shown, text.name, bool(kbest), as_json)
 
 
 @click.command()

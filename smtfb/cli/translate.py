@@ -7,6 +7,7 @@ import click
 
 from smtfb.cli import options
 from smtfb.cli.explain import print_explanations
+from smtfb.cli.recording import Recording, recording_options
 from smtfb.cli.results import print_outputs, print_results
 from smtfb.errors import InputError
 from smtfb.progress import log
@@ -19,6 +20,7 @@ from smtfb.text.lines import TextFile
 @options.kbest
 @options.all_derivations
 @click.option("--explain", is_flag=True, help="Show each output's tree of rules, and what each feature adds.")
+@recording_options
 @options.weights
 @options.pop_limit
 @options.raw
@@ -34,6 +36,7 @@ def translate(
     kbest: int | None,
     all_derivations: bool,
     explain: bool,
+    recording: Recording,
     weights: str | None,
     pop_limit: int | None,
     raw: bool,
@@ -46,11 +49,20 @@ def translate(
     """Translate each line with MODEL."""
     from smtfb.pipeline.load import load
 
+    if explain and recording:
+        raise click.UsageError("--explain shows no output to log or sample; leave it out")
+    recording.refuse_sampling_with(kbest=kbest)
     opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
     if tokenized and (raw or not opened.manifest.settings.get("tokenized")):
         raise InputError("--tokenized needs a model that was trained with it, and no --raw")
-    show = print_explanations if explain else print_outputs
-    show(opened, TextFile(input_file, encoding), kbest, all_derivations, as_json, jobs)
+    text = TextFile(input_file, encoding)
+    if not recording:
+        (print_explanations if explain else print_outputs)(opened, text, kbest, all_derivations, as_json, jobs)
+        return
+    results = recording.results(
+        opened, text, lambda line: opened.decode(line, kbest or 1, distinct=not all_derivations), jobs
+    )
+    print_results(results, text.name, kbest is not None, as_json)
 
 
 @click.command()

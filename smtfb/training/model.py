@@ -109,7 +109,7 @@ class Model(ABC, Generic[Found]):
         self, lines: Iterable[str], k: int = 1, *, distinct: bool = True, jobs: int | None = None
     ) -> Iterator[Result]:
         """`decode` each line, on threads, as it arrives."""
-        return ordered_map(lambda line: self.decode(line, k, distinct=distinct), self._checked(lines), jobs)
+        return ordered_map(lambda line: self.decode(line, k, distinct=distinct), self.checked(lines), jobs)
 
     def decode(self, line: str, k: int = 1, *, distinct: bool = True) -> Result:
         check_kbest(k)
@@ -122,7 +122,8 @@ class Model(ABC, Generic[Found]):
         if refusal := length_refusal(words, self.options.max_length):
             raise RefusedError(refusal)
 
-    def _checked(self, lines: Iterable[str]) -> Iterable[str]:
+    def checked(self, lines: Iterable[str]) -> Iterable[str]:
+        """The same lines, refused if they are plainly not in the form that the model reads."""
         name = name_of(lines)
         if isinstance(lines, Sequence) or (isinstance(lines, TextFile) and Path(lines.path).is_file()):
             self.check_sources(list(islice(lines, _FORM_SAMPLE)), name)

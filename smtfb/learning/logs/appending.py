@@ -32,6 +32,10 @@ class Appender:
         self.path, self._durable = Path(path), durable
 
     def __enter__(self) -> Self:
+        return self.ready()
+
+    def ready(self) -> Self:
+        """In place of a `with` block, for an owner that lives longer than one."""
         if self.path.suffix.lower() in _OTHER_FORMATS or str(self.path) == "-":
             raise InputError(f"cannot append to {self.path}: a live log is a plain JSON Lines file; call it LOG.jsonl")
         with self._locked():
