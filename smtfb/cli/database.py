@@ -1,8 +1,35 @@
 """`smtfb database import` and `smtfb execute`."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import click
 
 from smtfb.cli import options
+from smtfb.errors import InputError
+from smtfb.progress import log
+from smtfb.text.lines import TextFile
+
+if TYPE_CHECKING:
+    from smtfb.semantic.nlmaps.database import Location, OsmDatabase
+
+
+def _read_location(_context: click.Context, _option: click.Parameter, text: str | None) -> "Location | None":
+    if text is None:
+        return None
+    try:
+        latitude, longitude = map(float, text.replace(",", " ").split())
+        if abs(latitude) <= 90 and abs(longitude) <= 180:
+            return latitude, longitude
+    except ValueError:
+        pass
+    raise click.BadParameter("give the latitude and the longitude in degrees, such as 43.7396,7.4276")
+
+
+area = click.option("--area", metavar="NAME", help="On a map: the area to search where none is named.")
+location = click.option(
+    "--location", metavar="LAT,LON", callback=_read_location, help='On a map: where "near me" starts from.'
+)
 
 
 @click.group()
@@ -22,7 +49,7 @@ def database() -> None:
 @options.force
 @options.quiet
 def import_(file: str, output: str, original_faults: bool, encoding: str, force: bool) -> None:
-    """Import FILE: facts in the format of GeoQuery's geobase.pl."""
+    """Import FILE: an OpenStreetMap extract (.osm.pbf, .osm, .osm.gz, .osm.bz2), or GeoQuery's geobase.pl."""
     from smtfb.pipeline.databases import import_database
 
     import_database(file, output, force=force, encoding=encoding, original_faults=original_faults)
@@ -31,11 +58,52 @@ def import_(file: str, output: str, original_faults: bool, encoding: str, force:
 @click.command()
 @click.argument("db")
 @options.input_file
+@click.option("--geojson", is_flag=True, help="On a map: print each answer's objects as one line of GeoJSON.")
+@click.option("--overpass", is_flag=True, help="On a map: print each parse as an Overpass query.")
+@area
+@location
 @options.encoding
 @options.quiet
-def execute(db: str, input_file: str, encoding: str) -> None:
+def execute(
+    db: str,
+    input_file: str,
+    geojson: bool,
+    overpass: bool,
+    area: str | None,
+    location: "Location | None",
+    encoding: str,
+) -> None:
     """Answer one parse a line from the database DB. A parse that fails gives an empty line."""
-    from smtfb.pipeline.databases import open_database
-    from smtfb.text.lines import TextFile
+    from smtfb.pipeline.databases import as_osm, open_database, open_osm
 
-    options.print_lines(map(open_database(db).execute, TextFile(input_file, encoding)))
+    if geojson and overpass:
+        raise click.UsageError("choose one of --geojson and --overpass")
+    opened = open_osm(db) if geojson or overpass or area or location else open_database(db)
+    parses = TextFile(input_file, encoding)
+    if extract := as_osm(opened):
+        options.print_lines(_from_map(extract, parses, geojson, overpass, area, location))
+    else:
+        options.print_lines(map(opened.execute, parses))
+
+
+def _from_map(
+    extract: "OsmDatabase",
+    parses: TextFile,
+    geojson: bool,
+    overpass: bool,
+    area: str | None,
+    location: "Location | None",
+) -> Iterator[str]:
+    for number, parse in enumerate(parses, 1):
+        if geojson:
+            answer = extract.answer(parse, area=area, location=location, limit=None)
+        else:
+            answer = (extract.as_overpass if overpass else extract.reply)(parse, area=area, location=location)
+        if answer.problem_kind == "damaged":
+            raise InputError(f"{extract.path}: {answer.problem}")
+        if answer.problem and parse.strip():
+            log.warning("%s, line %d: %s", parses.name, number, answer.problem)
+        for note in answer.notes:
+            log.info("%s, line %d: %s", parses.name, number, note)
+        about = {"answer": answer.text, "total": answer.total, "problem": answer.problem}
+        yield options.to_json(answer.geojson | about) if geojson else answer.text

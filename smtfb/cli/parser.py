@@ -4,6 +4,7 @@ import click
 
 from smtfb.cli import options
 from smtfb.cli.recording import Recording, recording_options
+from smtfb.cli.database import area, location
 from smtfb.cli.results import print_results
 from smtfb.progress import log
 from smtfb.text.lines import TextFile
@@ -130,14 +131,35 @@ def parse(
 @click.option("--database", required=True, metavar="DB", help="The database that answers.")
 @click.option("--translator", metavar="MODEL", help="Translates the question into the parser's language first.")
 @threshold
+@area
+@location
 @options.as_json
 @options.quiet
-def ask(question: str, model: str, database: str, translator: str | None, threshold: float, as_json: bool) -> None:
+def ask(
+    question: str,
+    model: str,
+    database: str,
+    translator: str | None,
+    threshold: float,
+    area: str | None,
+    location: tuple[float, float] | None,
+    as_json: bool,
+) -> None:
     """Answer QUESTION from a database. The translation and the parse go to standard error."""
     from smtfb.pipeline.parsing import ask as answered
 
-    reply = answered(question, parser=model, database=database, translator=translator, threshold=threshold)
+    reply = answered(
+        question,
+        parser=model,
+        database=database,
+        translator=translator,
+        threshold=threshold,
+        area=area,
+        location=location,
+    )
     if translator:
         log.info("translation: %s", reply.question)
     log.info("parse: %s (confidence %.2f)", reply.parse or "none", reply.confidence)
+    if reply.remark:
+        log.warning("%s", reply.remark)
     options.print_lines([options.to_json(reply._asdict()) if as_json else reply.answer])

@@ -47,15 +47,19 @@ def creating(path: Path, about: About) -> Iterator[sqlite3.Connection]:
         raise OSError(f"cannot write {path}: {error}") from None
 
 
+def connect(path: Path) -> sqlite3.Connection:
+    """Without locks or a journal, so that a read-only folder will do. Any one thread at a time may use it."""
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[tuple[About, sqlite3.Connection]]:
-    """Opens a database without locks or a journal, so that a read-only folder will do."""
     if not path.exists():
         raise InputError(f"{path} does not exist; make a database with `smtfb database import`")
     if not is_database_file(path):
         raise InputError(f"{path} is not a smtfb database; make one with `smtfb database import FILE --output DB`")
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        with closing(connect(path)) as connection:
             row = connection.execute("SELECT kind, version, digest FROM about").fetchone()
             if row is None or tuple(map(type, row)) != (str, int, str):
                 raise damaged(path, "it does not say what it holds")

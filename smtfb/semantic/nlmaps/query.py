@@ -1,0 +1,155 @@
+"""What an NLmaps parse asks for, read off its tree (Lawrence 2018, section 3.2)."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from smtfb.semantic.trees import Tree
+
+Tag: TypeAlias = tuple[str, str]
+Condition: TypeAlias = tuple[Tag, ...]
+"""Holds if any of its tags does."""
+ProblemKind: TypeAlias = Literal["invalid", "unknown_place", "needs_location", "too_large", "damaged"]
+
+ANY = "*"
+HERE = ("location", "me")
+"""Stands for the user's position. No object is tagged so."""
+RADII = {
+    "WALKING_DIST": 1000,
+    "WALKDING_DIST": 1000,
+    "DIST_INTOWN": 5000,
+    "DIST_OUTTOWN": 20_000,
+    "DIST_DAYTRIP": 80_000,
+}
+DIRECTIONS = ("north", "south", "east", "west")
+MOST_BRANCHES = 8
+
+_ANSWER_ORDER = ("least", "count", "findkey", "latlong")
+_LARGEST_NUMBER = 10**9
+# What a parser that was not taught `HERE` copies as a name.
+_NAMES_OF_HERE = frozenset({"me", "here", "us", "my location", "my position"})
+
+
+class QueryError(Exception):
+    """Why a parse has no answer, in a sentence for the user."""
+
+    def __init__(self, kind: ProblemKind, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class Objects(NamedTuple):
+    area: tuple[Condition, ...]
+    conditions: tuple[Condition, ...]
+    """All must hold. With none, the objects are those that the area was made from."""
+
+    @property
+    def is_here(self) -> bool:
+        name = name_among(self.conditions)
+        return (HERE,) in self.conditions or (name is not None and name in _NAMES_OF_HERE)
+
+
+class Request(NamedTuple):
+    kind: str
+    keys: tuple[str, ...] = ()
+    top: int | None = None
+    distinct: bool = False
+
+
+class Query(NamedTuple):
+    objects: Objects
+    requests: tuple[Request, ...]
+    """In the order of the answer's parts."""
+    direction: str | None = None
+    center: Objects | None = None
+    radius: int = 0
+    nearest: int | None = None
+    """How many objects around the centre are listed."""
+
+
+class Distance(NamedTuple):
+    ends: tuple[Query, ...]
+    measure: str
+    """`km`, `mi`, `walk` or `car`."""
+
+
+def interpret(tree: Tree) -> list[Query] | Distance:
+    """A valid tree as a distance, or as one query for each branch of its `and`s."""
+    if tree.label == "dist":
+        ends = [child for child in tree.children if child.label == "query"]
+        if any(_split(end) for end in ends):
+            raise QueryError("invalid", "A distance runs between two places, so its ends cannot hold `and`.")
+        last = tree.children[-1]
+        return Distance(tuple(map(_query, ends)), "km" if last.label == "query" else last.children[0].label)
+    queries: list[Query] = []
+    for branch in _branches(tree):
+        if len(queries) == MOST_BRANCHES:
+            raise QueryError("too_large", f"This asks more than {MOST_BRANCHES} questions at once; use fewer `and`s.")
+        queries.append(_query(branch))
+    return queries
+
+
+def name_among(conditions: Iterable[Condition]) -> str | None:
+    """The name that the conditions ask for, if they ask for one."""
+    return next((tags[0][1] for tags in conditions if len(tags) == 1 and is_name(tags[0])), None)
+
+
+def is_name(tag: Tag) -> bool:
+    return tag[0] == "name" and tag[1] != ANY
+
+
+def _branches(tree: Tree) -> Iterator[Tree]:
+    if not (halves := _split(tree)):
+        yield tree
+    for half in halves:
+        yield from _branches(half)
+
+
+def _split(tree: Tree) -> tuple[Tree, ...]:
+    """The tree with each side of its first `and`. One in a centre is a union, and one in `findkey` lists keys."""
+    if not tree.children or tree.label in ("center", "qtype"):
+        return ()
+    if tree.label == "and":
+        return tree.children
+    for at, child in enumerate(tree.children):
+        if halves := _split(child):
+            return tuple(Tree(tree.label, (*tree.children[:at], half, *tree.children[at + 1 :])) for half in halves)
+    return ()
+
+
+def _query(tree: Tree) -> Query:
+    requests = sorted(map(_request, tree.children[-1].children), key=lambda request: _ANSWER_ORDER.index(request.kind))
+    direction = tree.children[0].label if tree.children[0].label in DIRECTIONS else None
+    scope = tree.children[0] if direction else tree
+    if scope.children[0].label != "around":
+        return Query(_objects(scope), tuple(requests), direction)
+    center, search, maxdist, *top = scope.children[0].children
+    radius = RADII.get(maxdist.children[0].label) or _number(maxdist)
+    tops = [*map(_number, top), *(request.top for request in reversed(requests) if request.top is not None)]
+    return Query(_objects(search), tuple(requests), direction, _objects(center), radius, tops[0] if tops else None)
+
+
+def _objects(scope: Tree) -> Objects:
+    conditions = {child.label: tuple(map(_tags, child.children)) for child in scope.children if child.label != "qtype"}
+    return Objects(conditions.get("area", ()), conditions.get("nwr", ()))
+
+
+def _tags(tree: Tree) -> Condition:
+    if tree.label != "keyval":
+        return tuple(tag for child in tree.children for tag in _tags(child))
+    key, values = tree.children
+    return tuple((key.label, value) for value in _strings(values))
+
+
+def _request(tree: Tree) -> Request:
+    if tree.label == "nodup":
+        return _request(tree.children[0])._replace(distinct=True)
+    top = next((_number(child) for child in tree.children if child.children and child.label == "topx"), None)
+    return Request(tree.label, _strings(tree), top)
+
+
+def _strings(tree: Tree) -> tuple[str, ...]:
+    return tuple(node.label for node in tree.nodes() if node.quoted)
+
+
+def _number(parent: Tree) -> int:
+    return int(min(max(float(parent.children[0].label), 0), _LARGEST_NUMBER))
