@@ -15,6 +15,7 @@ Answer: TypeAlias = frozenset[Term] | str
 _TOKEN = re.compile(r"'(?:[^'\\]|\\.|'')*+'|[^\s'(),\[\]]+|\S")
 _NUMBER = re.compile(r"[-+]?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]{1,2})?")
 _ESCAPE = re.compile(r"\\(.)|'(')")
+_NOTHING_ON_A_MAP = re.compile(r"(?:(?:0|no|and)(?: +|$))++")
 # Evaluators differ in the last digits that they print of a quotient.
 FRACTION_DIGITS = 12
 
@@ -34,8 +35,8 @@ def same_answer(a: str, b: str) -> bool:
 
 
 def is_empty_answer(text: str) -> bool:
-    """Whether a query ran and found nothing."""
-    return parse_answer(text) == frozenset()
+    """Whether a query ran and found nothing. A map says so with `0` or `no` in each part of its answer."""
+    return parse_answer(text) == frozenset() or _NOTHING_ON_A_MAP.fullmatch(text.strip()) is not None
 
 
 class AnswerScores(NamedTuple):
@@ -54,11 +55,19 @@ class AnswerScores(NamedTuple):
 
 
 def answer_statistics(answers: Sequence[str], gold: Iterable[Sequence[str]]) -> NDArray[np.float64]:
-    """A row for each question, given its accepted answers: correct, answered, asked."""
-    rows = [
-        (any(same_answer(answer, right) for right in accepted), bool(answer.strip()), True)
-        for answer, accepted in zip(answers, gold, strict=True)
-    ]
+    """A row for each question, given its accepted answers: correct, answered, asked.
+
+    Gold answers without lists are a map's, where an empty line also says that nothing was found. There it can be right.
+    """
+    gold = list(gold)
+    has_lists = any(isinstance(parse_answer(right), frozenset) for accepted in gold for right in accepted)
+    rows = []
+    for answer, accepted in zip(answers, gold, strict=True):
+        if answer.strip():
+            rows.append((any(same_answer(answer, right) for right in accepted), True, True))
+        else:
+            correct = not has_lists and not all(map(str.strip, accepted))
+            rows.append((correct, correct, True))
     return np.array(rows, np.float64).reshape(-1, 3)
 
 

@@ -36,6 +36,15 @@ def test_an_empty_answer_is_not_a_failure():
     assert [is_empty_answer(text) for text in ("[]", " [ ] ", "", "[0]")] == [True, True, False, False]
 
 
+def test_a_map_finds_nothing_with_zero_or_no():
+    assert all(map(is_empty_answer, ["0", "no", "no and 0", " and ", "0 and 0 "]))
+    assert not any(map(is_empty_answer, ["10", "yes", "no and 3", "0.5", "Nono", "sand"]))
+
+
+def test_on_a_map_an_empty_line_answers_an_empty_gold_line():
+    assert answer_scores(["3", "", "", "0"], ["3", "", "Vaduz", ""]) == pytest.approx((2 / 3, 2 / 4, 4 / 7))
+
+
 def test_failures_lower_recall_but_not_precision():
     assert answer_scores(["[a]", "[]", "[x]", "", ""], ["[a]", "[]", "[c]", "[d]", ""]) == pytest.approx(
         (2 / 3, 2 / 5, 1 / 2)
