@@ -50,3 +50,12 @@ cdef inline double over_tails(Forest forest, int32_t edge, const double* values)
     for tail in range(arity_of(forest, edge)):
         total += values[tail_of(forest, edge, tail)]
     return total
+
+
+cdef inline int copy_edge(Forest forest, int32_t number, Forest copy, IndexMap* copies) except -1 nogil:
+    """Append an edge to another forest, with its rule and its row. The caller then appends its tails."""
+    cdef Edge edge = forest.edges[number]
+    cdef int32_t rule = copy.copy_rule(&forest.rules, edge.rule, copies), begin = copy.rows.size()
+    copy.rows.insert(copy.rows.end(), forest.rows.begin() + edge.row_begin, forest.rows.begin() + edge.row_end)
+    copy.edges.push_back(Edge(rule, copy.tails.size(), begin, copy.rows.size()))
+    return 0

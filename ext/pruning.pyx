@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t
 from libcpp.algorithm cimport nth_element
 from libcpp.vector cimport vector
 
-from smtfb._ext.forest cimport Edge, Forest, Node, arity_of, over_tails, tail_of
+from smtfb._ext.forest cimport Forest, Node, arity_of, copy_edge, over_tails, tail_of
 from smtfb._ext.hashing cimport IndexMap
 from smtfb._ext.weights cimport Weights
 
@@ -47,21 +47,14 @@ cdef int copy_within(Forest forest, const vector[double]* losses, double limit, 
     cdef vector[int32_t] numbers
     cdef IndexMap copies
     cdef int32_t node, number, i
-    cdef Edge edge
     cdef Node copy
     for node in range(<int32_t>forest.nodes.size()):
         copy = Node(forest.nodes[node].start, forest.nodes[node].end, pruned.edges.size(), 0)
         for number in range(forest.nodes[node].edges_begin, forest.nodes[node].edges_end):
             if losses[0][number] <= limit:
-                edge = forest.edges[number]
-                pruned.edges.push_back(Edge(
-                    pruned.copy_rule(&forest.rules, edge.rule, &copies), pruned.tails.size(),
-                    pruned.rows.size(), pruned.rows.size() + edge.row_end - edge.row_begin,
-                ))
+                copy_edge(forest, number, pruned, &copies)
                 for i in range(arity_of(forest, number)):
                     pruned.tails.push_back(numbers[tail_of(forest, number, i)])
-                for i in range(edge.row_begin, edge.row_end):
-                    pruned.rows.push_back(forest.rows[i])
         numbers.push_back(pruned.nodes.size())
         copy.edges_end = pruned.edges.size()
         if copy.edges_end > copy.edges_begin:

@@ -73,8 +73,8 @@ def definition_of(
     runs = model.manifest.tuning if model.options.weights is None else []
     own = (PolicyDefinition.recorded_in(runs[-1]) if runs else None) or PolicyDefinition(alpha=default_alpha(model))
     over = over or own.over
-    if over == "forest" and not isinstance(model, ChartModel):
-        raise InputError("a neural parser has no forest; leave out --policy-over")
+    if over == "forest" and model.manifest.kind != "translator":
+        raise InputError("a parser's search keeps a list, not a forest; give --policy-over strings or derivations")
     if k is None:
         k = own.k if over == own.over else DEFAULT_K.get(over, own.k)
     return PolicyDefinition(over, k, own.alpha if alpha is None else float(alpha))
