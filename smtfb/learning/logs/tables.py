@@ -21,6 +21,8 @@ class Layout(NamedTuple):
     delimiter: str
     quoted: bool
     """Whether quotation marks enclose fields, or are only text."""
+    padded: bool
+    """Whether spaces follow the delimiter, as in a table that was typed."""
 
 
 def folded(name: str) -> str:
@@ -35,7 +37,7 @@ def find_layout(file: TextFile, wanted: Collection[str]) -> Layout | None:
         for delimiter in "\t,;|":
             names = _header(line, delimiter)
             if needed <= set(map(folded, names)):
-                layout = Layout(number, names, delimiter, quoted=True)
+                layout = Layout(number, names, delimiter, quoted=True, padded=f"{delimiter} " in line)
                 is_plain = delimiter == "\t" and '"' not in line and not _tabs_are_quoted(file, layout)
                 return layout._replace(quoted=not is_plain)
     return None
@@ -82,7 +84,7 @@ def _plain_rows(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]
 def _quoted_rows(file: TextFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     # `csv` would end a row at a lone CR, so it travels as NUL, which the line reader lets into no text.
     lines = (line.replace("\r", "\0") + "\n" for line in _body(file, layout))
-    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=layout.padded, strict=True)
     number = layout.header_line + 1
     try:
         for row in reader:
