@@ -70,13 +70,15 @@ class Records:
         """None for JSON Lines."""
         assert self.file is not None
         first = next(filter(None, map(str.strip, self.file)), "{")
-        if first.startswith("{"):
-            return None
         if first == "[" or first.startswith("[{"):
             raise InputError(f"{self.name} is one JSON list; write one object a line instead, as `jq -c '.[]'` does")
+        if first.startswith("{") or ".jsonl" in Path(self.file.path).suffixes:
+            return None
         wanted = {name: name for name in self._required} | self._columns
         if layout := find_layout(self.file, wanted.values()):
             return layout
+        if "\r" in first:
+            raise InputError(f"{self.name} ends its lines with CR alone; save it with Unix or Windows line ends")
         header = likely_header(self.file)
         missing = [name for name, column in wanted.items() if folded(column) not in map(folded, header)]
         lacks = ", ".join(repr(wanted[name]) for name in missing)
@@ -115,8 +117,14 @@ def _json_lines(file: TextFile) -> Iterator[tuple[int, object]]:
             value = json.loads(line)
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", "too large")
-            if reason != "Extra data" and line.lstrip().startswith("{") and next(lines, None) is None:
+            if isinstance(error, json.JSONDecodeError) and _breaks_off(error) and next(lines, None) is None:
                 raise CutOffError.at(file.name, number, "the last line is cut off") from None
             problem = f"not one JSON object ({reason}); a log has one on each line, so mend or delete this one"
             raise InputError.at(file.name, number, problem) from None
         yield number, value
+
+
+def _breaks_off(error: json.JSONDecodeError) -> bool:
+    """Whether the line starts an object and is at fault only for ending early."""
+    ends_early = error.msg.startswith("Unterminated") or not set(error.doc[error.pos :]) & set("{},")
+    return error.doc.lstrip().startswith("{") and error.msg != "Extra data" and ends_early

@@ -160,6 +160,8 @@ def with_line(**fields):
         (with_line(output="\ud83d"), "line 4: .* half of an escaped character"),
         ('{"text": "a"}\n', "line 1: .* --columns source=KEY"),
         (LINES + '{"source\n' + LINES, "line 4: not one JSON object"),
+        (LINES + '{"source": "a",}', "line 4: not one JSON object"),
+        (plain().replace("\n", "\r"), "CR alone"),
         (LINES + "[1]\n", "line 4: expected one object"),
         (LINES + LINES.replace("\n", ""), "line 4: not one JSON object"),
         ('[{"source": "a"}]', "one object a line"),
