@@ -7,7 +7,7 @@ from smtfb.errors import InputError
 _MODULES = {
     "neural": ("torch", "safetensors"),
     "osm": ("osmium", "shapely"),
-    "web": ("fastapi", "uvicorn"),
+    "web": ("fastapi", "js_lib_leaflet", "uvicorn"),
 }
 
 
