@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -140,8 +142,9 @@ def _number(value: object, name: str) -> float | None:
             return None
         if _NUMBER.fullmatch(digits := word.removesuffix("%").rstrip()):
             number = float(digits.replace(",", ".")) / (1 if digits == word else 100)
-    elif isinstance(value, Real) and not isinstance(value, bool) and -1e300 < value < 1e300:
-        number = float(value)
+    elif isinstance(value, int | Real | Decimal) and not isinstance(value, bool):
+        with suppress(OverflowError):
+            number = float(value)
     if not math.isfinite(number):
         raise ValueError(f"the {name} {excerpt(str(value))} is not a number; correct it, or leave it blank")
     return number

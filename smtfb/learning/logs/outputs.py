@@ -4,11 +4,11 @@ Restoring case and spacing loses information: `u.s .` and `u.s.` give one text, 
 """
 
 import re
-from collections.abc import Container
 from typing import Any
 
 from smtfb._ext.derivations import Derivations
 from smtfb._ext.forest import Forest
+from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Arc, Positions
 from smtfb.decoding.forests import any_of, kbest, restrict
@@ -24,7 +24,7 @@ _MOST_ATOMS = 32
 
 
 def restores_text(model: Model[Any]) -> bool:
-    """Whether it writes anything other than its tokens in a way that cannot be undone."""
+    """Whether it changes the case and spacing of its tokens when it writes them."""
     return isinstance(model, Translator) and model.target_form.tokenizer is not None
 
 
@@ -58,7 +58,7 @@ def restrict_to_text(
     return restrict(alike, any_of(same)) if same else alike
 
 
-def readings(tokens: str, vocabulary: Container[str]) -> Positions:
+def readings(tokens: str, vocabulary: Vocabulary) -> Positions:
     """A lattice of the known words that spell the tokens: cut elsewhere at punctuation, or in another case."""
     atoms: list[str] = []
     whole: dict[int, int] = {}
