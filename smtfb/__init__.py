@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from smtfb.learning.logs.reading import Log
     from smtfb.metrics.scoring import score
     from smtfb.pipeline.adapt import adapt
+    from smtfb.pipeline.combine import combine_parsers
     from smtfb.pipeline.databases import import_database, open_database
     from smtfb.pipeline.demo import demo
     from smtfb.pipeline.extract import extract
+    from smtfb.pipeline.generate import generate_pairs
     from smtfb.pipeline.learn import learn
     from smtfb.pipeline.load import load
     from smtfb.pipeline.logs import join_log, recorder, simulate_log
@@ -26,8 +28,10 @@ _HOMES = {
     "Log": "learning.logs.reading",
     "adapt": "pipeline.adapt",
     "ask": "pipeline.parsing",
+    "combine_parsers": "pipeline.combine",
     "demo": "pipeline.demo",
     "extract": "pipeline.extract",
+    "generate_pairs": "pipeline.generate",
     "import_database": "pipeline.databases",
     "join_log": "pipeline.logs",
     "learn": "pipeline.learn",
@@ -45,8 +49,10 @@ __all__ = [
     "Log",
     "adapt",
     "ask",
+    "combine_parsers",
     "demo",
     "extract",
+    "generate_pairs",
     "import_database",
     "join_log",
     "learn",

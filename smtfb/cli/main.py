@@ -8,10 +8,12 @@ import click
 
 from smtfb.cli.database import database, execute
 from smtfb.cli.demo import demo
+from smtfb.cli.generate import generate
 from smtfb.cli.learn import learn
 from smtfb.cli.log import log as log_commands
 from smtfb.cli.parser import ask, parse, parser
 from smtfb.cli.score import score
+from smtfb.cli.serve import serve
 from smtfb.cli.steps import align, lm
 from smtfb.cli.train import extract, train
 from smtfb.cli.translate import decode, translate
@@ -41,11 +43,13 @@ for command in (
     parse,
     parser,
     score,
+    serve,
     train,
     translate,
     tune,
 ):
     smtfb.add_command(command)
+parser.add_command(generate)
 
 
 def main() -> None:
