@@ -6,7 +6,7 @@ from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from smtfb._ext.forest cimport Forest, Node, arity_of, copy_edge, tail_of
-from smtfb._ext.hashing cimport IndexMap
+from smtfb._ext.hashing cimport IndexMap, map_get, map_setdefault
 from smtfb._ext.lattice cimport Lattice
 from smtfb._ext.rules cimport MAX_ARITY, Rule, target_of
 
@@ -21,6 +21,7 @@ cdef class Restriction:
     # An item is a node together with a span of the target that it can yield.
     cdef Forest forest
     cdef Lattice target
+    cdef IndexMap words               # those of the target
     cdef vector[Span] spans           # by item
     cdef vector[int32_t] first_item   # by node; a node's items are in span order
     cdef vector[int32_t] first_match  # by item
@@ -43,13 +44,19 @@ cdef class Restriction:
 
     cdef int place(self, int32_t edge) except -1 nogil:
         cdef const Rule* rule = &self.forest.rules.rules[self.forest.edges[edge].rule]
-        cdef int32_t start, tail, node
-        for tail in range(rule.arity):
-            node = tail_of(self.forest, edge, tail)
-            if self.first_item[node] == self.first_item[node + 1]:
+        cdef const int32_t* symbols = target_of(&self.forest.rules, rule)
+        cdef int32_t i, node
+        for i in range(rule.target_size):
+            if symbols[i] >= 0 and map_get(&self.words, symbols[i]) < 0:
                 return 0
-        for start in range(self.target.size + 1):
-            self.match(edge, target_of(&self.forest.rules, rule), rule.target_size, Span(start, start))
+        if rule.target_size == 0 or symbols[0] >= 0:
+            for i in range(self.target.size + 1):
+                self.match(edge, symbols, rule.target_size, Span(i, i))
+            return 0
+        node = tail_of(self.forest, edge, -1 - symbols[0])
+        for i in range(self.first_item[node], self.first_item[node + 1]):
+            self.tails[-1 - symbols[0]] = i
+            self.match(edge, symbols + 1, rule.target_size - 1, self.spans[i])
         return 0
 
     cdef int match(self, int32_t edge, const int32_t* symbols, int32_t remaining, Span span) except -1 nogil:
@@ -127,6 +134,9 @@ cdef class Restriction:
     cdef int run(self, Forest result) except -1 nogil:
         cdef Span whole = Span(0, self.target.size)
         cdef int32_t node, goal
+        cdef size_t arc
+        for arc in range(self.target.arcs.size()):
+            map_setdefault(&self.words, self.target.arcs[arc].word, 0)
         for node in range(<int32_t>self.forest.nodes.size()):
             self.split(node)
         self.first_item.push_back(self.spans.size())

@@ -34,11 +34,12 @@ def restrict(forest: Forest, target: Positions) -> Forest:
     return restriction.restrict(forest, Lattice(Vocabulary(forest.vocabulary), target))
 
 
-def keep(forest: Forest, output: str, force: Callable[[], Derivations]) -> Forest:
-    """The forest itself if it yields the output, or if `force` cannot; else a copy with the forced derivation."""
-    if restrict(forest, output.split()) or not len(forced := force()):
-        return forest
-    return with_derivation(forest, forced)
+def keep(forest: Forest, output: str, force: Callable[[], Derivations]) -> tuple[Forest, Forest]:
+    """A forest that holds the output, and the output's part of it. Only if it has none is the forced one added."""
+    if (own := restrict(forest, output.split())) or not len(forced := force()):
+        return forest, own
+    forest = with_derivation(forest, forced)
+    return forest, restrict(forest, output.split())
 
 
 def any_of(outputs: list[str]) -> Positions:

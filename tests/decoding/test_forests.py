@@ -48,7 +48,7 @@ def test_keeping_adds_one_derivation_and_only_where_there_is_none(problem):
     forest = stored(prune(decoder.forest(problem.chart, weights), weights, 6))
     for output in [*some_outputs(problem), "unseen"]:
         outputs, scores = listed(forest, weights)
-        kept = keep(forest, output, lambda words=output: decoder.force(problem.chart, words.split(), weights))
+        kept, own = keep(forest, output, lambda words=output: decoder.force(problem.chart, words.split(), weights))
         if output in outputs or output == "unseen":
             assert kept is forest
             continue
@@ -56,7 +56,7 @@ def test_keeping_adds_one_derivation_and_only_where_there_is_none(problem):
         now, now_scores = listed(kept, weights)
         assert Counter(now) == Counter([*outputs, output])
         assert now_scores == pytest.approx(sorted([*scores, score], reverse=True), abs=1e-4)
-        assert same_features(kbest(restrict(kept, output.split()), weights, 1).features(0), features)
+        assert same_features(kbest(own, weights, 1).features(0), features)
         forest = kept
 
 
