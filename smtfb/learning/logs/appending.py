@@ -36,7 +36,8 @@ class Appender:
 
     def ready(self) -> Self:
         """In place of a `with` block, for an owner that lives longer than one."""
-        if self.path.suffix.lower() in _OTHER_FORMATS or str(self.path) == "-":
+        is_stream = str(self.path) == "-" or (self.path.exists() and not self.path.is_file())
+        if is_stream or self.path.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"cannot append to {self.path}: a live log is a plain JSON Lines file; call it LOG.jsonl")
         with self._locked():
             return self
