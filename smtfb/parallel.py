@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -80,6 +80,41 @@ def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: i
         for lock in () if sys.is_finalizing() else calling:
             with lock:
                 room.put(None)
+
+
+def batches_on_arrival(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Up to `size` items at a time. It waits only for the first of a batch, so a pipe works interactively.
+
+    An error from reading is raised after the items before it.
+    """
+    if isinstance(items, Sequence):
+        yield from (list(items[start : start + size]) for start in range(0, len(items), size))
+        return
+    arrived: SimpleQueue[tuple[Item] | BaseException] = SimpleQueue()
+    room, abandoned = threading.Semaphore(2 * size), False
+
+    def read() -> None:
+        try:
+            iterator = iter(items)
+            while room.acquire() and not abandoned:
+                arrived.put((next(iterator),))
+        except BaseException as error:
+            arrived.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        while True:
+            taken = [arrived.get(), *(arrived.get() for _ in range(min(arrived.qsize(), size - 1)))]
+            room.release(len(taken))
+            if batch := [entry[0] for entry in taken if isinstance(entry, tuple)]:
+                yield batch
+            if isinstance(taken[-1], StopIteration):
+                return
+            if isinstance(taken[-1], BaseException):
+                raise taken[-1]
+    finally:
+        abandoned = True
+        room.release()
 
 
 class Spares(Generic[Item]):

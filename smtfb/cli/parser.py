@@ -1,11 +1,14 @@
 """`smtfb parser`, `smtfb parse` and `smtfb ask`."""
 
+from typing import Any
+
 import click
 
 from smtfb.cli import options
-from smtfb.cli.recording import Recording, recording_options
 from smtfb.cli.database import area, location
+from smtfb.cli.recording import Recording, recording_options
 from smtfb.cli.results import print_results
+from smtfb.neural.settings import NEURAL_WEIGHT, NeuralSettings
 from smtfb.progress import log
 from smtfb.text.lines import TextFile
 
@@ -26,7 +29,11 @@ def parser() -> None:
 @click.option("--parses", type=options.FILE, required=True, help="Their parses, line by line.")
 @click.option("--question-language", default="en", help="Code of the questions' language, for stemming.")
 @click.option("--names", type=options.FILE, help="Names: one a line, or a table of types and spellings.")
-@click.option("--backend", type=click.Choice(["chart"]), default="chart", expose_value=False, help="Kind of parser.")
+@click.option("--backend", type=click.Choice(["chart", "neural"]), default="chart", help="Kind of parser.")
+@click.option("--epochs", type=int, help="Neural: passes over the pairs.  [default: by their number]")
+@click.option("--hidden-size", type=int, help=f"Neural: the GRUs' units.  [default: {NeuralSettings.hidden_size}]")
+@click.option("--batch-size", type=int, help=f"Neural: pairs between updates.  [default: {NeuralSettings.batch_size}]")
+@click.option("--learning-rate", type=float, help=f"Neural: Adam's peak.  [default: {NeuralSettings.learning_rate}]")
 @click.option("--output", required=True, metavar="PARSER", help="The model folder to write.")
 @options.encoding
 @options.seed
@@ -39,15 +46,20 @@ def train(
     parses: str,
     question_language: str,
     names: str | None,
+    backend: str,
     output: str,
     encoding: str,
     seed: int,
     force: bool,
     jobs: int | None,
+    **neural: Any,
 ) -> None:
     """Train a parser on questions and their parses."""
     from smtfb.pipeline.parsing import train_parser
 
+    given = {name: value for name, value in neural.items() if value is not None}
+    if given and backend != "neural":
+        raise click.UsageError(f"--{min(given).replace('_', '-')} is for a neural parser; add --backend neural")
     train_parser(
         language=language,
         questions=TextFile(questions, encoding),
@@ -55,10 +67,31 @@ def train(
         output=output,
         question_language=question_language,
         names=options.text_file(names, encoding),
+        backend=backend,
+        settings=NeuralSettings(**given) if given else None,
         seed=seed,
         force=force,
         jobs=jobs,
     )
+
+
+@parser.command()
+@click.argument("chart", metavar="CHART_PARSER")
+@click.argument("neural", metavar="NEURAL_PARSER")
+@click.option("--weight", type=float, help=f"Of the neural score; the chart's has 1.  [default: {NEURAL_WEIGHT}]")
+@click.option("--dev-questions", type=options.FILE, help="Fit the weight to these, which neither parser has seen.")
+@click.option("--dev-parses", type=options.FILE, help="Their parses.")
+@click.option("--output", required=True, metavar="PARSER", help="The model folder to write.")
+@options.encoding
+@options.force
+@options.quiet
+def combine(chart: str, neural: str, encoding: str, **others: Any) -> None:
+    """Make a parser that ranks a chart parser's best parses with a neural parser's help."""
+    from smtfb.pipeline.combine import combine_parsers
+
+    for name in ("dev_questions", "dev_parses"):
+        others[name] = options.text_file(others[name], encoding)
+    combine_parsers(chart, neural, **others)
 
 
 @parser.command()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from smtfb.cli import options
 from smtfb.learning.settings import (
@@ -47,6 +48,7 @@ from smtfb.text.lines import TextFile
 @click.option("--l1", default=TuneSettings.l1, help="Online tuners: what each change of a weight loses an epoch.")
 @click.option("--l2", default=TuneSettings.l2, help="Online tuners and pro: the pull towards the starting weights.")
 @click.option("--exhaustive", is_flag=True, help="Ramp losses: search whole lists also where that has been in vain.")
+@click.option("--margin", type=float, help="Ramp losses: a failure this far behind a success is left alone.")
 @click.option("--samples", default=TuneSettings.samples, help="mrt: draws for each sentence.")
 @click.option("--sharpness", default=TuneSettings.sharpness, help="mrt: how much the draws favour the best outputs.")
 @click.option("--restarts", default=TuneSettings.restarts, help="mert: random starting points.")
@@ -71,11 +73,19 @@ def tune(
     as_json: bool,
     **others: Any,
 ) -> None:
-    """Tune the weights of MODEL on references, on feedback, or on both."""
+    """Tune the weights of MODEL on references, on feedback, or on both.
+
+    A neural parser has its own defaults for --epochs, --kbest, --batch-size, --margin and --samples.
+    """
     from smtfb.pipeline.load import load
     from smtfb.pipeline.tune import tune
     from smtfb.training.folder import HISTORY
 
+    # Settings that the user left alone take the model's own defaults.
+    source_of = click.get_current_context().get_parameter_source
+    others = {
+        n: v for n, v in others.items() if not hasattr(TuneSettings, n) or source_of(n) != ParameterSource.DEFAULT
+    }
     for name in ("source", "answers", "parses", "dev_source", "dev_answers", "dev_parses"):
         others[name] = options.text_file(others[name], encoding)
     for name in ("reference", "dev_reference"):

@@ -1,7 +1,7 @@
 """The shape of an objective. It sees one example under any policy, and returns the terms of its gradient."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Generic, TypeAlias
@@ -41,6 +41,8 @@ class Trial(Generic[Kind]):
     samples: int = 1
     metric: TuningMetric = METRICS["bleu"]
     exhaustive: bool = True
+    margin: float | None = None
+    """A failure is no fear if its log probability is more than this behind the best output's."""
 
     def succeeds(self, candidate: Kind) -> bool | None:
         """None if the feedback gives no verdict."""
@@ -55,7 +57,11 @@ class Trial(Generic[Kind]):
         """
         misses = self.memory.misses[succeeding]
         deep = self.exhaustive or math.log2(misses + 1) % 2 == 0
-        tried = islice(self.candidates.ranked(values), None if deep else SHALLOW)
+        tried: Iterable[Kind] = islice(self.candidates.ranked(values), None if deep else SHALLOW)
+        if not succeeding and self.margin is not None:
+            scores = self.candidates.scores
+            close = set(self.candidates.outputs[: np.count_nonzero(scores >= scores[0] - self.margin)])
+            tried = (candidate for candidate in tried if candidate.output in close)
         found = next((candidate for candidate in tried if self.succeeds(candidate) is succeeding), None)
         self.memory.misses[succeeding] = misses + 1 if found is None else 0
         return found

@@ -1,118 +1,90 @@
-"""Minibatch gradient ascent on any objective, for the log-linear policy."""
+"""Minibatch gradient ascent on any objective, for any policy."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import partial
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from smtfb._ext.weights import Weights
-from smtfb.decoding.weights import is_sparse
 from smtfb.learning.examples import Example
 from smtfb.learning.feedback import SUCCESS, Feedback
-from smtfb.learning.log_linear import Derived, LogLinearPolicy
 from smtfb.learning.loop import State
 from smtfb.learning.metrics import METRICS
 from smtfb.learning.objective import Memory, Objective, Trial
-from smtfb.learning.optimizers import OPTIMIZERS
+from smtfb.learning.policy import Candidate, Candidates, Policy, Term
 from smtfb.learning.settings import TuneSettings
-from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch, track
 
-DENSE_SHARE = 0.1
-"""Of a step. A dense weight bears on every output and has been tuned before; a sparse one starts from nothing."""
+TermsOf: TypeAlias = Callable[[Example, Candidates[Any]], list[Term[Any]]]
+"""Threads may call it for different examples."""
+
+
+class Ascent(Protocol):
+    """How one kind of policy follows terms. It owns the optimiser."""
+
+    def step(self, examples: Sequence[Example], terms_of: TermsOf, random: np.random.Generator) -> int:
+        """List the examples' candidates under frozen weights, then move once. Returns how many gave a gradient."""
+
+    def end_epoch(self) -> None: ...
+
+    def weights(self) -> dict[str, Any]: ...
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...
 
 
 class OnlineLearner:
-    """A minibatch is decoded under frozen weights and summed in order, so threads do not change the result."""
-
     def __init__(
         self,
-        policy: LogLinearPolicy,
+        policy: Policy[Any],
+        ascent: Ascent,
         examples: Sequence[Example],
         objective: Objective,
         feedback: Feedback | None,
         settings: TuneSettings,
-        *,
         asking: Stopwatch,
-        jobs: int | None,
     ) -> None:
-        self._policy, self._examples, self._objective, self._feedback = policy, examples, objective, feedback
-        self._settings, self._asking, self._jobs = settings, asking, jobs
-        self._optimizer = OPTIMIZERS[settings.optimizer](settings.learning_rate)
-        self._start = Weights(policy.weights)
-        units = policy.units(examples, jobs)
-        policy.scale, self._unit = settings.sharpness / units.score, units.step
+        self._policy, self._ascent, self._examples, self._objective = policy, ascent, examples, objective
+        self._feedback, self._settings, self._asking = feedback, settings, asking
+        self._numbers = {example: number for number, example in enumerate(examples)}
         self._memories = [Memory() for _ in examples]
         self._verdicts: set[bool | None] = set()
-        self._batches = 0
-        self._lag: defaultdict[str, float] = defaultdict(float)
-        """Each step times the batches before it. The mean weight is the last one less `lag / batches`."""
 
     def run_epoch(self, random: np.random.Generator) -> int:
-        order, size = random.permutation(len(self._examples)).tolist(), self._settings.batch_size
-        gradient_of = partial(self._gradient, int(random.integers(2**63)))
-        updates = 0
-        for start in track(range(0, len(order), size), "tuning"):
-            total: Counter[str] = Counter()
-            for gradient in ordered_map(gradient_of, order[start : start + size], self._jobs):
-                total.update(gradient)
-                updates += bool(gradient)
-            steps = self._optimizer.steps(total).items()
-            self._move({name: self._unit * step * (1 if is_sparse(name) else DENSE_SHARE) for name, step in steps})
-            if start + size >= len(order) and (self._settings.l1 or self._settings.l2):
-                self._regularize()
-            self._batches += 1
+        order, size = [self._examples[n] for n in random.permutation(len(self._examples))], self._settings.batch_size
+        terms_of = partial(self._terms, int(random.integers(2**63)))
+        starts = track(range(0, len(order), size), "tuning")
+        updates = sum(self._ascent.step(order[start : start + size], terms_of, random) for start in starts)
+        self._ascent.end_epoch()
         return updates
 
-    def _gradient(self, seed: int, number: int) -> dict[str, float]:
-        example, settings = self._examples[number], self._settings
-        candidates = self._policy.candidates(example, settings.kbest)
-        if candidates is None:
-            return {}
+    def _terms(self, seed: int, example: Example, candidates: Candidates[Any]) -> list[Term[Any]]:
+        number, settings = self._numbers[example], self._settings
 
-        def reward(candidate: Derived) -> float | None:
+        def reward(candidate: Candidate) -> float | None:
             with self._asking:
                 value = self._feedback.reward(example, candidate.text) if self._feedback else None
             self._verdicts.add(None if value is None else value >= SUCCESS)
             return value
 
-        memory, metric = self._memories[number], METRICS[settings.metric]
         trial = Trial(
             example,
             candidates,
             self._policy,
             reward,
-            memory,
+            self._memories[number],
             (seed, number),
             settings.samples,
-            metric,
+            METRICS[settings.metric],
             settings.exhaustive,
+            settings.margin,
         )
-        return self._policy.gradient(candidates, self._objective(trial))
+        return self._objective(trial)
 
-    def _move(self, steps: Mapping[str, float]) -> None:
-        for name, step in steps.items():
-            self._policy.weights[name] += step
-            self._lag[name] += self._batches * step
-
-    def _regularize(self) -> None:
-        """The elastic net's proximal step towards the starting weights. It visits them all, so once an epoch."""
-        steps = {}
-        for name, weight in self._policy.weights.items():
-            change = weight - self._start[name]
-            kept = max(abs(change) - self._settings.l1 * self._unit, 0) / (1 + self._settings.l2)
-            steps[name] = math.copysign(kept, change) - change
-        self._move(steps)
-
-    def weights(self) -> dict[str, float]:
-        weights = dict(self._policy.weights.items())
-        if self._settings.average:
-            for name, lag in self._lag.items():
-                weights[name] -= lag / self._batches
-        return weights
+    def weights(self) -> dict[str, Any]:
+        return self._ascent.weights()
 
     def why_no_update(self) -> str:
         if self._verdicts == {None}:
@@ -127,10 +99,10 @@ class OnlineLearner:
         return "no example had both a better and a worse output among its candidates; raise --kbest, or give more data"
 
     def state(self) -> State:
-        weights, memories = dict(self._policy.weights.items()), list(map(astuple, self._memories))
-        return State([weights, self._optimizer.state, memories, self._batches, self._lag], {})
+        ascent = self._ascent.state()
+        return State([ascent.plain, list(map(astuple, self._memories))], ascent.arrays)
 
     def restore(self, state: State) -> None:
-        weights, self._optimizer.state, memories, self._batches, lag = state.plain
-        self._policy.weights, self._lag = Weights(weights), defaultdict(float, lag)
+        plain, memories = state.plain
+        self._ascent.restore(State(plain, state.arrays))
         self._memories = [Memory(*memory) for memory in memories]

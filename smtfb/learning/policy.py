@@ -65,6 +65,8 @@ class Term(NamedTuple, Generic[Kind]):
 
     candidate: Kind
     coefficient: float
+    tokens: Sequence[float] | None = None
+    """A further factor for each token's own log probability. A policy that has no such thing ignores it."""
 
 
 class Policy(Protocol[Kind]):

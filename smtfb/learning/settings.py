@@ -26,6 +26,7 @@ ALGORITHMS = {
     "ramp-search": Algorithm(feedback=True),
     "ramp1": Algorithm(feedback=True),
     "ramp2": Algorithm(feedback=True),
+    "ramp+t": Algorithm(feedback=True),
     "rebol": Algorithm(references=True, feedback=True),
     "mrt": Algorithm(feedback=True),
     "mrt+neg": Algorithm(feedback=True),
@@ -64,6 +65,8 @@ class TuneSettings:
     """How hard the weights are pulled back to where they started. For `pro`, `l2` adds to the classifier's penalty."""
     exhaustive: bool = False
     """Search every whole list for a hope and a fear in every epoch, also where that has been in vain."""
+    margin: float | None = None
+    """Ramp losses leave a success alone once every failure's log probability is this far behind."""
     samples: int = 20
     sharpness: float = 2.0
     """MRT draws `samples` outputs from a softmax over scores, times `sharpness` for each `Units.score`."""
@@ -105,6 +108,7 @@ _RANGES = {
     "learning_rate": (1e-12, 1e6),
     "l1": (0, 1e6),
     "l2": (0, 1e6),
+    "margin": (0, math.inf),
     "samples": (1, MAX_KBEST),
     "sharpness": (1e-6, 1e6),
     "restarts": (0, 1000),

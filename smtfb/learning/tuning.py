@@ -1,6 +1,7 @@
 """Puts a tuning run together: the learner for an algorithm, and the measure that picks its epoch."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,12 @@ from smtfb.learning.catalog import OBJECTIVES
 from smtfb.learning.examples import Example, hold_out
 from smtfb.learning.feedback import SUCCESS, Feedback
 from smtfb.learning.history import History
+from smtfb.learning.linear_ascent import LinearAscent
 from smtfb.learning.log_linear import LogLinearPolicy
 from smtfb.learning.loop import Learner, Observer, Schedule, Validation, train
 from smtfb.learning.metrics import METRICS
-from smtfb.learning.online import OnlineLearner
+from smtfb.learning.online import Ascent, OnlineLearner
+from smtfb.learning.policy import Candidate, Policy
 from smtfb.learning.settings import TuneSettings
 from smtfb.parallel import ordered_map
 from smtfb.progress import Stopwatch, log, track
@@ -40,23 +43,25 @@ def with_features(model: ChartModel[Any], settings: TuneSettings) -> ChartModel[
     return model.with_options(sparse=True) if wanted and not model.sparse else model
 
 
-class Tuning:
-    """With feedback, that picks the epoch; otherwise the metric does."""
+class AnyTuning(ABC):
+    """For any kind of policy. With feedback, that picks the epoch; otherwise the metric does."""
 
     def __init__(
-        self,
-        model: ChartModel[Any],
-        settings: TuneSettings,
-        feedback: Feedback | None,
-        jobs: int | None,
-        stand_ins: Mapping[Example, ChartModel[Any]] | None = None,
+        self, settings: TuneSettings, feedback: Feedback | None, jobs: int | None, decoding: Stopwatch
     ) -> None:
-        """`model` comes from `with_features`. `stand_ins` decode the examples that it has learnt by heart."""
-        self._policy = LogLinearPolicy(
-            lambda example: (stand_ins or {}).get(example, model), model.weights, leave_one_out=settings.leave_one_out
-        )
-        self._model, self._settings, self._feedback, self._jobs = model, settings, feedback, jobs
+        self._settings, self._feedback, self._jobs, self._decoding = settings, feedback, jobs, decoding
         self._metric, self._asking = METRICS[settings.metric], Stopwatch()
+
+    @abstractmethod
+    def _look_at(self, example: Example) -> Result:
+        """Its words, or why it is refused."""
+
+    @abstractmethod
+    def _learner(self, examples: Sequence[Example]) -> Learner: ...
+
+    @abstractmethod
+    def _best(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Candidate | None]:
+        """Each example's best output under other weights."""
 
     def run(
         self,
@@ -66,7 +71,7 @@ class Tuning:
         *,
         must_update: bool = True,
         on_epoch: Observer | None = None,
-    ) -> tuple[dict[str, float], History]:
+    ) -> tuple[dict[str, Any], History]:
         settings = self._settings
         examples = held = self._usable(data)
         if dev is not None:
@@ -80,9 +85,63 @@ class Tuning:
             Validation(name, lambda weights: self._score(held, weights)),
             Schedule(settings.epochs, settings.patience, settings.seed, must_update),
             checkpoints / "epoch.npz",
-            {"decoding": self._policy.decoding, **({"feedback": self._asking} if self._feedback else {})},
+            {"decoding": self._decoding, **({"feedback": self._asking} if self._feedback else {})},
             on_epoch,
         )
+
+    def _usable(self, data: ExampleSet) -> list[Example]:
+        """Parse each example once, and leave out those that are blank or refused."""
+
+        tally, usable = Tally(data.name), []
+        results = track(ordered_map(self._look_at, data.examples, self._jobs), "extracting", len(data.examples))
+        for example, result in zip(data.examples, results, strict=True):
+            tally.count(result, example.line + 1)
+            if result.words:
+                usable.append(example)
+        tally.report()
+        if len(usable) < len(data.examples):
+            log.warning("%s: skipped %d blank or over-long lines", data.name, len(data.examples) - len(usable))
+        if not usable:
+            raise InputError(f"{data.name} has no line to tune on")
+        return usable
+
+    def _online_learner(self, policy: Policy[Any], ascent: Ascent, examples: Sequence[Example]) -> Learner:
+        objective = OBJECTIVES[self._settings.algo]
+        return OnlineLearner(policy, ascent, examples, objective, self._feedback, self._settings, self._asking)
+
+    def _score(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> float:
+        found, feedback = zip(examples, self._best(examples, weights), strict=True), self._feedback
+        if feedback is None:
+            rows = [self._metric.statistics([best.output if best else ""], e.references) for e, best in found]
+            return 100 * self._metric.score(np.concatenate(rows))
+
+        def judged(pair: tuple[Example, Candidate | None]) -> str:
+            example, best = pair
+            text = best.text if best else ""
+            with self._asking:
+                feedback.reward(example, text)  # On this thread, so that scoring finds it cached.
+            return text
+
+        return feedback.score(examples, list(ordered_map(judged, found, self._jobs)))
+
+
+class Tuning(AnyTuning):
+    """Of a chart model."""
+
+    def __init__(
+        self,
+        model: ChartModel[Any],
+        settings: TuneSettings,
+        feedback: Feedback | None,
+        jobs: int | None,
+        stand_ins: Mapping[Example, ChartModel[Any]] | None = None,
+    ) -> None:
+        """`model` comes from `with_features`. `stand_ins` decode the examples that it has learnt by heart."""
+        self._policy = LogLinearPolicy(
+            lambda example: (stand_ins or {}).get(example, model), model.weights, leave_one_out=settings.leave_one_out
+        )
+        self._model = model
+        super().__init__(settings, feedback, jobs, self._policy.decoding)
 
     def hopes(self, data: ExampleSet) -> dict[Example, str]:
         """For each example that has one, the likeliest output that succeeds, in the model's tokens."""
@@ -98,34 +157,17 @@ class Tuning:
         found = track(ordered_map(hope, examples, self._jobs), "finding hopes", len(examples))
         return {example: output for example, output in zip(examples, found, strict=True) if output}
 
-    def _usable(self, data: ExampleSet) -> list[Example]:
-        """Parse each example once, and leave out those that are blank or refused."""
-
-        def look_at(example: Example) -> Result:
-            try:
-                prepared = self._policy.prepared(example)
-            except (RefusedError, OverflowError) as error:
-                return Result(refusal=str(error))
-            return Result((), prepared.words, prepared.unknown_words)
-
-        tally, usable = Tally(data.name), []
-        results = track(ordered_map(look_at, data.examples, self._jobs), "extracting", len(data.examples))
-        for example, result in zip(data.examples, results, strict=True):
-            tally.count(result, example.line + 1)
-            if result.words:
-                usable.append(example)
-        tally.report()
-        if len(usable) < len(data.examples):
-            log.warning("%s: skipped %d blank or over-long lines", data.name, len(data.examples) - len(usable))
-        if not usable:
-            raise InputError(f"{data.name} has no line to tune on")
-        return usable
+    def _look_at(self, example: Example) -> Result:
+        try:
+            prepared = self._policy.prepared(example)
+        except (RefusedError, OverflowError) as error:
+            return Result(refusal=str(error))
+        return Result((), prepared.words, prepared.unknown_words)
 
     def _learner(self, examples: Sequence[Example]) -> Learner:
         settings, policy, jobs = self._settings, self._policy, self._jobs
         if not settings.algorithm.batch:
-            objective = OBJECTIVES[settings.algo]
-            return OnlineLearner(policy, examples, objective, self._feedback, settings, asking=self._asking, jobs=jobs)
+            return self._online_learner(policy, LinearAscent(policy, examples, settings, jobs), examples)
         from smtfb.learning.reference.batch import BatchLearner  # These import scipy.
         from smtfb.learning.reference.mert import Mert
         from smtfb.learning.reference.mira import LARGEST_STEP, BatchMira
@@ -138,20 +180,7 @@ class Tuning:
         }[settings.algo]
         return BatchLearner(policy, examples, optimizer, self._metric, settings.kbest, jobs)
 
-    def _score(self, examples: Sequence[Example], values: Mapping[str, float]) -> float:
-        weights, feedback = Weights(values), self._feedback
-
-        def best(example: Example) -> str:
-            candidates = self._policy.candidates(example, 1, weights)
-            if feedback is None:
-                return candidates.best.output if candidates else ""
-            text = candidates.best.text if candidates else ""
-            with self._asking:
-                feedback.reward(example, text)  # On this thread, so that scoring finds it cached.
-            return text
-
-        outputs = list(ordered_map(best, examples, self._jobs))
-        if feedback:
-            return feedback.score(examples, outputs)
-        rows = [self._metric.statistics([output], e.references) for e, output in zip(examples, outputs, strict=True)]
-        return 100 * self._metric.score(np.concatenate(rows))
+    def _best(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Candidate | None]:
+        compiled = Weights(weights)
+        lists = ordered_map(lambda example: self._policy.candidates(example, 1, compiled), examples, self._jobs)
+        return (candidates.best if candidates else None for candidates in lists)

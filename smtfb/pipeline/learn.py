@@ -15,7 +15,7 @@ from smtfb.learning.logs.entries import RewardRange
 from smtfb.learning.logs.reading import Log, LogOrSource, as_log
 from smtfb.learning.loop import Observer
 from smtfb.pipeline.inputs import Texts, each_text, examples_digest, model_digest, paths_among, read_examples
-from smtfb.pipeline.load import ModelOrPath, opened
+from smtfb.pipeline.load import ModelOrPath, opened, refuse_combined
 from smtfb.progress import log as report
 from smtfb.storage.outputs import check_output, whole_output
 from smtfb.text.lines import StrPath, Text
@@ -23,9 +23,11 @@ from smtfb.training.folder import Manifest
 from smtfb.training.model import Model
 
 _BACKENDS = {
+    "neural": "smtfb.neural.logged",
+    "parser": "smtfb.semantic.feedback.backend",
     "translator": "smtfb.learning.counterfactual.translation",
 }
-"""For each kind of model, the module whose `BACKEND` teaches it."""
+"""For each backend, or else each kind of chart model, the module whose `BACKEND` teaches it."""
 LEAST_HELD_OUT = 20
 """Fewer held-out entries than this say nothing about an epoch."""
 
@@ -55,6 +57,7 @@ def learn(
     entries for a model that has seen their references. The same call resumes a run that was interrupted.
     """
     model, entries = opened(model), as_log(log, columns=columns, reward_range=reward_range)
+    refuse_combined(model)
     others = {system: opened(other, model.manifest.kind) for system, other in (stand_ins or {}).items()}
     dev_references = each_text(dev_reference)
     inputs = list(paths_among(model, *others.values(), entries.path, dev_source, *dev_references))
@@ -63,7 +66,7 @@ def learn(
         raise InputError("give both --dev-source and --dev-reference, or neither")
     dev = None if dev_source is None else read_examples(model, dev_source, dev_references, None)
     logbook = open_logbook(entries, Path(work_dir or output))
-    backend: Backend = import_module(_BACKENDS[model.manifest.kind]).BACKEND
+    backend: Backend = import_module(_BACKENDS.get(model.manifest.backend) or _BACKENDS[model.manifest.kind]).BACKEND
     chosen = LearnSettings(algo or backend.default(logbook), **settings)
     _check_algorithm(chosen.algo, backend, logbook, model.manifest.kind)
     run = {

@@ -7,13 +7,19 @@ from typing import Any, TypeAlias
 
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
 from smtfb.errors import InputError, excerpt
+from smtfb.extras import require
 from smtfb.text.lines import StrPath
 from smtfb.training.folder import Manifest, damaged
 from smtfb.training.model import Model, Options
 
 ModelOrPath: TypeAlias = Model[Any] | StrPath
 
-_KINDS = {"translator": ("smtfb.training.translator", "Translator"), "parser": ("smtfb.semantic.parser", "Parser")}
+_KINDS = {
+    "chart translator": ("smtfb.training.translator", "Translator"),
+    "chart parser": ("smtfb.semantic.parser", "Parser"),
+    "neural parser": ("smtfb.neural.parser", "NeuralParser"),
+    "combined parser": ("smtfb.neural.combination", "CombinedParser"),
+}
 
 
 def load(
@@ -24,12 +30,14 @@ def load(
     raw: bool = False,
     max_length: int = DEFAULT_MAX_LENGTH,
 ) -> Model[Any]:
-    """Open a translator or a parser. Its arrays are mapped, not read, and nothing is written to its folder."""
+    """Open a translator or a parser. Its large arrays are mapped, not read, and nothing is written to its folder."""
     folder = Path(path)
     manifest = Manifest.load(folder)
-    if not isinstance(manifest.kind, str) or manifest.kind not in _KINDS:
-        raise InputError(f"{folder} is a model of the unknown kind {excerpt(str(manifest.kind))}; upgrade smtfb")
-    module, name = _KINDS[manifest.kind]
+    if (described := f"{manifest.backend} {manifest.kind}") not in _KINDS:
+        raise InputError(f"{folder} is a model of the unknown kind {excerpt(described)}; upgrade smtfb")
+    if manifest.backend != "chart":
+        require("neural", f"the {described} {folder}")
+    module, name = _KINDS[described]
     kind: type[Model[Any]] = getattr(import_module(module), name)
     options = Options(weights, pop_limit, raw, max_length)
     try:
@@ -47,3 +55,10 @@ def opened(model: ModelOrPath, kind: str | None = None) -> Model[Any]:
         command = "smtfb parser train" if kind == "parser" else "smtfb train"
         raise InputError(f"{found.folder} is a {found.manifest.kind}, but a {kind} is needed; `{command}` makes one")
     return found
+
+
+def refuse_combined(model: Model[Any]) -> None:
+    """For the commands that learn."""
+    if model.manifest.backend == "combined":
+        parts = f"{model.folder / 'chart'} or {model.folder / 'neural'}"
+        raise InputError(f"a combined parser learns through its parts: give {parts}, then run `smtfb parser combine`")

@@ -7,14 +7,17 @@ from typing import NamedTuple, cast
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
 from smtfb.decoding.weights import write_weights
 from smtfb.errors import InputError
+from smtfb.extras import require
+from smtfb.neural.settings import BACKEND, NeuralSettings
 from smtfb.pipeline.databases import as_osm, open_database
 from smtfb.pipeline.inputs import paths_among
 from smtfb.pipeline.load import ModelOrPath, load, opened
 from smtfb.progress import log
+from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.database import Database
 from smtfb.semantic.error_analysis import ErrorAnalysis, count_errors
 from smtfb.semantic.language import Language
-from smtfb.semantic.parser import KIND, Parser
+from smtfb.semantic.parser import KIND
 from smtfb.semantic.parsing.names import read_names
 from smtfb.semantic.parsing.pairs import Pairs
 from smtfb.semantic.parsing.settings import MOST_NODES, ParserSettings
@@ -34,19 +37,20 @@ def train_parser(
     output: StrPath,
     question_language: str = "en",
     names: Text | None = None,
-    settings: ParserSettings | None = None,
+    backend: str = "chart",
+    settings: ParserSettings | NeuralSettings | None = None,
     seed: int = 1,
     force: bool = False,
     jobs: int | None = None,
-) -> Parser:
+) -> AnyParser:
     """Train a parser on questions and their parses, write it to the new folder `output`, and open it.
 
     `language` is the name of a built-in language or a grammar file. `names` is an optional list of names.
+    `backend` is `chart` or `neural`, and `settings` are of its kind.
     """
-    from smtfb.semantic.parsing.training import Training
-
+    settings = _settings_for(backend, settings)
     grammar = language if isinstance(language, Language) else Language.load(language)
-    settings, code = settings or ParserSettings(), language_code(question_language)
+    code = language_code(question_language)
     question_lines, parse_lines = read_parallel([questions, parses], ["questions", "parses"])
     listed = [] if names is None else read_names(names, grammar, code)
     reader = Reader(code)
@@ -58,15 +62,35 @@ def train_parser(
     digests = {"grammar": digest([grammar.text]), "questions": digest(question_lines), "parses": digest(parse_lines)}
     digests |= {"names": digest(map(repr, listed))} if listed else {}
     chosen = {"question_language": code, "seed": seed, "parser": asdict(settings)}
+    chosen |= {"backend": backend} if backend != "chart" else {}
     read = paths_among(language, questions, parses, names)
     with whole_output(output, force=force, inputs=read, key={**chosen, **digests}) as work:
         log.info("training on %s pairs", f"{len(trees):,}")
-        pairs = Pairs(grammar, reader, words, trees, listed, settings.copy_words)
-        parts, weights = Training(pairs, settings, seed, jobs, work.checkpoints).run()
-        parts.save(work.result)
-        write_weights(weights, work.result / WEIGHTS)
-        Manifest(KIND, chosen, digests).save(work.result)
-    return cast("Parser", load(output))
+        manifest = Manifest(KIND, chosen, digests)
+        if isinstance(settings, NeuralSettings):
+            from smtfb.neural.training import train_into
+
+            train_into(work, manifest, Pairs(grammar, reader, words, trees, listed), settings, seed, jobs)
+        else:
+            from smtfb.semantic.parsing.training import Training
+
+            pairs = Pairs(grammar, reader, words, trees, listed, settings.copy_words)
+            parts, weights = Training(pairs, settings, seed, jobs, work.checkpoints).run()
+            parts.save(work.result)
+            write_weights(weights, work.result / WEIGHTS)
+            manifest.save(work.result)
+    return cast("AnyParser", load(output))
+
+
+def _settings_for(backend: str, given: ParserSettings | NeuralSettings | None) -> ParserSettings | NeuralSettings:
+    if backend not in ("chart", BACKEND):
+        raise InputError(f"--backend must be chart or {BACKEND}, not {backend!r}")
+    kind = NeuralSettings if backend == BACKEND else ParserSettings
+    if not isinstance(given, kind | None):
+        raise InputError(f"the backend {backend} takes {kind.__name__}, not {type(given).__name__}")
+    if backend == BACKEND:
+        require("neural", "the neural parser")
+    return given or kind()
 
 
 def _usable_pairs(
@@ -120,7 +144,7 @@ def ask(
     """
     if question.encode(errors="ignore").decode() != question:
         raise InputError("the question is not UTF-8; set the terminal's encoding to that")
-    reader = cast("Parser", opened(parser, KIND))
+    reader = cast("AnyParser", opened(parser, KIND))
     facts = open_database(database) if isinstance(database, str | os.PathLike) else database
     if not (extract := as_osm(facts)) and (area or location):
         raise InputError("--area and --location are for a database of OpenStreetMap; leave them out")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from smtfb.errors import InputError
 from smtfb.learning.feedback import Feedback
@@ -13,15 +13,20 @@ from smtfb.learning.history import History
 from smtfb.learning.loop import Observer
 from smtfb.learning.settings import FEEDBACK_TIMEOUT, TuneSettings
 from smtfb.learning.tuning import ExampleSet, Tuning, with_features
+from smtfb.neural import settings as neural
 from smtfb.pipeline.adapt import adapt_in_folds, as_translator
 from smtfb.pipeline.feedback import FeedbackOptions, Judge, ParseFeedback
 from smtfb.pipeline.inputs import Gold, Texts, each_text, examples_digest, model_digest, paths_among, read_examples
-from smtfb.pipeline.load import ModelOrPath, opened
+from smtfb.pipeline.load import ModelOrPath, opened, refuse_combined
 from smtfb.semantic.database import Database
 from smtfb.storage.outputs import whole_output
 from smtfb.text.lines import StrPath, Text
+from smtfb.training.chart_model import ChartModel
 from smtfb.training.folder import Manifest, copy_model
 from smtfb.training.model import Model
+
+if TYPE_CHECKING:
+    from smtfb.neural.parser import NeuralParser
 
 
 def tune(
@@ -53,7 +58,8 @@ def tune(
     translator); from `feedback(source, output)`, which returns a reward from 0 to 1, or None for no verdict; or from a
     `feedback_command`. `settings` are the fields of `TuneSettings`. The same call resumes a run that was interrupted.
     """
-    chosen, model = TuneSettings(algo, **settings), opened(model)
+    model = opened(model)
+    chosen = _settings_for(model, algo, settings)
     references, dev_references = each_text(reference), each_text(dev_reference)
     parsers = [parser] if isinstance(parser, str | os.PathLike | Model) else list(parser or ())
     given = answers is not None, parses is not None
@@ -74,15 +80,35 @@ def tune(
         whole_output(output, force=force, inputs=paths_among(model, *parsers, database, *texts), key=run) as work,
         judge.in_use(work.checkpoints) if judge else nullcontext(),
     ):
-        tuned, stand_ins = with_features(model, chosen), None
-        if chosen.adapt:
-            hopes = None if references else Tuning(tuned, chosen, judge, jobs).hopes(data)
-            tuned, stand_ins = adapt_in_folds(as_translator(tuned), data.examples, hopes, work.checkpoints, jobs)
-        weights, history = Tuning(tuned, chosen, judge, jobs, stand_ins).run(
-            data, dev, work.checkpoints, on_epoch=on_epoch
-        )
-        write_tuned(tuned, weights, history, run, work.result)
+        if isinstance(model, ChartModel):
+            tuned, stand_ins = with_features(model, chosen), None
+            if chosen.adapt:
+                hopes = None if references else Tuning(tuned, chosen, judge, jobs).hopes(data)
+                tuned, stand_ins = adapt_in_folds(as_translator(tuned), data.examples, hopes, work.checkpoints, jobs)
+            tuning = Tuning(tuned, chosen, judge, jobs, stand_ins)
+            write_tuned(tuned, *tuning.run(data, dev, work.checkpoints, on_epoch=on_epoch), run, work.result)
+        else:
+            from smtfb.neural.hardware import learning
+            from smtfb.neural.policy import NeuralTuning
+
+            network = cast("NeuralParser", model)
+            with learning(jobs):
+                learnt = NeuralTuning(network, chosen, judge).run(data, dev, work.checkpoints, on_epoch=on_epoch)
+            network.write_learnt(*learnt, _public(run), work.result)
     return type(model)(Path(output).absolute(), Manifest.load(Path(output)), replace(model.options, weights=None))
+
+
+def _settings_for(model: Model[Any], algo: str, given: Mapping[str, Any]) -> TuneSettings:
+    refuse_combined(model)
+    if isinstance(model, ChartModel):
+        return TuneSettings(algo, **given)
+    chosen = TuneSettings(algo, **{**neural.TUNING, **given})
+    if chosen.algorithm.batch:
+        raise InputError(f"--algo {algo} is for linear weights; tune a neural parser with ramp+t, or with mrt")
+    for name in neural.LOG_LINEAR_ONLY:
+        if getattr(chosen, name) != getattr(TuneSettings, name):
+            raise InputError(f"--{name.replace('_', '-')} does not apply to a neural parser; leave it out")
+    return chosen
 
 
 def describe_run(model: Model[Any], settings: TuneSettings, data: ExampleSet, dev: ExampleSet | None) -> dict[str, Any]:
@@ -95,9 +121,13 @@ def describe_run(model: Model[Any], settings: TuneSettings, data: ExampleSet, de
 def write_tuned(
     model: Model[Any], weights: Mapping[str, float], history: History, run: Mapping[str, Any], folder: Path
 ) -> None:
-    # A command line may hold paths and secrets, and a model is made to be handed on.
-    copy_model(model.folder, folder, weights, {name: value for name, value in run.items() if name != "feedback"})
+    copy_model(model.folder, folder, weights, _public(run))
     history.save(folder)
+
+
+def _public(run: Mapping[str, Any]) -> dict[str, Any]:
+    """A command line may hold paths and secrets, and a model is made to be handed on."""
+    return {name: value for name, value in run.items() if name != "feedback"}
 
 
 def _gold(answers: Text | None, parses: Text | None, judge: Feedback | None) -> Gold | None:

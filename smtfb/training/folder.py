@@ -32,8 +32,10 @@ class Manifest:
 
     def save(self, folder: Path) -> None:
         """Call it last, when the folder's weights are written."""
-        weights = (folder / WEIGHTS).read_bytes()
-        written = {"lines": weights.count(b"\n"), "first_names": _first_names(weights)}
+        written = None  # A network has no feature weights.
+        if (folder / WEIGHTS).exists():
+            weights = (folder / WEIGHTS).read_bytes()
+            written = {"lines": weights.count(b"\n"), "first_names": _first_names(weights)}
         content = {"format": FORMAT, "version": VERSION, **asdict(self), "weights": written}
         (folder / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
@@ -49,13 +51,17 @@ class Manifest:
             if content["version"] > VERSION:
                 raise InputError(f"{folder} has the newer model format {content['version']}; upgrade smtfb")
             file = folder / WEIGHTS
-            if _broke_off(file.read_bytes(), **content["weights"]):
+            if content["weights"] is not None and _broke_off(file.read_bytes(), **content["weights"]):
                 raise ValueError("its last lines are missing")
             return cls(content["kind"], dict(content["settings"]), dict(content["inputs"]), list(content["tuning"]))
         except InputError:
             raise
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise damaged(file, error) from None
+
+    @property
+    def backend(self) -> str:
+        return str(self.settings.get("backend", "chart"))
 
     @property
     def digest(self) -> str:
@@ -86,15 +92,20 @@ def load_vocabulary(folder: Path) -> Vocabulary:
 
 
 def copy_model(source: Path, target: Path, weights: Mapping[str, float], run: Mapping[str, Any] | None = None) -> None:
-    """Write a new folder with other weights. Arrays are never written in place, so they are hard-linked if possible."""
+    """Write a new folder with other weights."""
     manifest = Manifest.load(source)
+    copy_parts(source, target)
+    write_weights(weights, target / WEIGHTS)
+    replace(manifest, tuning=[*manifest.tuning, *([run] if run else [])]).save(target)
+
+
+def copy_parts(source: Path, target: Path) -> None:
+    """The subfolders. Arrays are never written in place, so they are hard-linked if possible."""
     target.mkdir()
     for part in source.iterdir():
         if part.is_dir():
             for file in filter(Path.is_file, part.rglob("*")):
                 _link_or_copy(file, target / file.relative_to(source))
-    write_weights(weights, target / WEIGHTS)
-    replace(manifest, tuning=[*manifest.tuning, *([run] if run else [])]).save(target)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -50,7 +50,7 @@ def terms(algo, rewards, *, scores=LIST, references=(), memory=None, reachable=(
     trial = Trial(
         Example(0, "x", references), Listed(scores), policy, reward, memory or Memory(), samples=samples, **more
     )
-    return {candidate.output: coefficient for candidate, coefficient in OBJECTIVES[algo](trial)}
+    return {term.candidate.output: term.coefficient for term in OBJECTIVES[algo](trial)}
 
 
 def test_every_online_algorithm_has_its_objective():

@@ -36,6 +36,19 @@ def ramp_search(trial: Trial[Kind]) -> list[Term[Kind]]:
     return hope_and_fear(_likeliest(trial, succeeding=True), _likeliest(trial, succeeding=False))
 
 
+def ramp_tokens(trial: Trial[Kind]) -> list[Term[Kind]]:
+    """RAMP+T (equations 6.6 to 6.8): towards the tokens that only the hope has, away from those that only the fear has.
+
+    A log-linear model scores whole outputs, and what the two share cancels anyway, so for it this is `ramp_search`.
+    """
+    terms = ramp_search(trial)
+    tokens = [term.candidate.output.split() for term in terms]
+    return [
+        term._replace(tokens=[float(token not in others) for token in own])
+        for term, own, others in zip(terms, tokens, map(set, reversed(tokens)), strict=True)
+    ]
+
+
 def ramp1(trial: Trial[Kind]) -> list[Term[Kind]]:
     """The best output against the likeliest failure."""
     best = trial.candidates.best
@@ -53,4 +66,5 @@ def _likeliest(trial: Trial[Kind], *, succeeding: bool) -> Kind | None:
     stored = trial.memory.hopes if succeeding else trial.memory.fears
     if found := trial.first(trial.candidates.scores, succeeding=succeeding):
         stored[:] = [found.output]
-    return found or trial.reach(stored)
+    # Under a margin, a stored fear that has left the list is beaten.
+    return found or (trial.reach(stored) if succeeding or trial.margin is None else None)
