@@ -78,7 +78,7 @@ def test_ask_judge_and_learn(site, visit, run, millbrook, tmp_path):
     page.get_by_role("group", name="Was that helpful?").get_by_text("Yes").click()
     expect(page.locator("#helpful")).to_contain_text("Saved")
 
-    # The judge means the names of the hotels, and the parser has no way to know that.
+    # The judge disagrees with the training data, so only the log can move the parser this way.
     question = "How many hotels are there in Millbrook?"
     ask(page, question)
     judge(page, wrong="Question Type")

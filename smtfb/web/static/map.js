@@ -59,7 +59,8 @@ export function reveal(indexes) {
   closePopups();
   const bounds = L.latLngBounds(chosen.map((marker) => marker.getLatLng()));
   if (!map.getBounds().contains(bounds)) map.fitBounds(bounds, { padding: [40, 40], maxZoom: 17, animate: false });
-  for (const marker of markers) marker.setOpacity(chosen.includes(marker) ? 1 : 0.35);
+  const results = markers.filter((marker) => marker.options.role === "result");
+  for (const marker of results) marker.setOpacity(chosen.includes(marker) ? 1 : 0.55);
   for (const marker of chosen.slice(0, MOST_POPUPS)) marker.openPopup();
   byId("map").scrollIntoView({ block: "nearest", behavior: animate ? "smooth" : "auto" });
 }
@@ -76,7 +77,7 @@ export function nameOf({ properties: { name, tags } }) {
 // Markers take no tab stop, or a hundred would stand before the feedback. The answer's buttons lead to them.
 function pin(position, role, title) {
   const icon = L.divIcon({ className: `pin ${role}`, iconSize: [18, 18], popupAnchor: [0, -4] });
-  return L.marker(position, { icon, title, keyboard: false, zIndexOffset: role === "result" ? 0 : 1000 });
+  return L.marker(position, { icon, title, role, keyboard: false, zIndexOffset: role === "result" ? 0 : 1000 });
 }
 
 function closePopups(except) {
