@@ -57,3 +57,16 @@ def demo_files(tmp_path_factory):
     for end in ("de", "en", "funql", "answers"):
         (folder / f"few.{end}").write_bytes(b"".join((folder / f"train.{end}").read_bytes().splitlines(True)[:40]))
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_map(tmp_path_factory):
+    """The database of tests/tiny_map.py. Its source is `tiny.osm`, beside it."""
+    pytest.importorskip("osmium")
+    pytest.importorskip("shapely")
+    import smtfb
+    from tiny_map import xml
+
+    folder = tmp_path_factory.mktemp("map")
+    (folder / "tiny.osm").write_bytes(xml())
+    return smtfb.import_database(folder / "tiny.osm", folder / "tiny.db")

@@ -50,7 +50,7 @@ class Answer:
     @property
     def remark(self) -> str | None:
         """What to tell someone who sees only the text."""
-        return self.problem or " ".join([*self.notes, *([] if self.text else ["Nothing was found."])]) or None
+        return self.problem or " ".join([*([] if self.text else ["Nothing was found."]), *self.notes]) or None
 
     def as_object(self) -> dict[str, Any]:
         parts = [{"request": part.request, "items": [item._asdict() for item in part.items]} for part in self.parts]

@@ -120,7 +120,7 @@ class OsmDatabase:
             yield selector
         except UnicodeEncodeError:
             raise QueryError("invalid", "The text is not valid Unicode.") from None
-        except (sqlite3.Error, shapely.errors.ShapelyError, ValueError) as error:
+        except (sqlite3.Error, shapely.errors.ShapelyError, ValueError, TypeError, LookupError) as error:
             if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
                 raise too_slow() from None
             raise QueryError("damaged", f"The database is damaged ({error}); import its extract again.") from None
@@ -141,7 +141,7 @@ class OsmDatabase:
         def answered(selector: Selector) -> Answer:
             planner = self._planner(selector, area, location)
             answer = present(Evaluation(planner).run(self._read(parse)), selector.store)
-            return replace(answer, areas=list(map(label_of, planner.areas)), notes=planner.notes)
+            return replace(answer, areas=list(map(label_of, planner.areas)), notes=list(dict.fromkeys(planner.notes)))
 
         return self._attempt(answered, _failed)
 

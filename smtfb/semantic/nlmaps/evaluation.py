@@ -42,11 +42,14 @@ class Evaluation:
         around = None
         if query.center:
             if scope.origin is None:
+                self.planner.notes.append("The extract has no such place to search around.")
                 return self.selector.listed([])
             shapes = self.selector.shapes(scope.centers) if scope.centers else shapely.points([scope.origin[::-1]])
             around = Surroundings(shapes, query.radius)
             self.centers += scope.centers.numbers.tolist() if scope.centers else []
         found = self.selector.select(query.objects.conditions, scope.area, around)
+        if around and not len(found.numbers):
+            self.planner.notes.append(f"The search went as far as {query.radius:,} m.")
         if not query.direction or scope.origin is None:
             return found
         north, east = found.latitudes - scope.origin.latitude, found.longitudes - scope.origin.longitude

@@ -21,7 +21,10 @@ _CUISINES = (
     "german", "american", "vietnamese", "korean", "lebanese", "mediterranean", "british", "african", "seafood", "pizza",
     "burger", "sushi",
 )  # fmt: skip
-_SYLLABLES = "al bar cor dun el fen gor hal is jor kel lin mar nor os pel quin ros sten tor ul ven wick yar zel".split()
+_SYLLABLES = (
+    "al", "bar", "cor", "dun", "el", "fen", "gor", "hal", "is", "jor", "kel", "lin", "mar", "nor",
+    "os", "pel", "quin", "ros", "sten", "tor", "ul", "ven", "wick", "yar", "zel",
+)  # fmt: skip
 _NUMBER_WORDS = {1: "one", 2: "two", 3: "three", 4: "four", 5: "five", 10: "ten"}
 
 
@@ -40,7 +43,9 @@ class Generator:
             "main": lambda: self._name(self.main_area or self._area()),
             "home": lambda: self._name(self._home()),
             "place": self._place,
-            "brand": lambda: self._name(self._pick(survey.brands)),
+            "nested": lambda: self._name(f"{self._pick(list(survey.areas))}, {self._area()}"),
+            "street": lambda: self._name(self._pick(survey.streets)),
+            "brand": self._brand,
             "cuisine": self._cuisine,
             "metres": self._metres,
             "number": lambda: self._number(self.rng.choice([2, 3, 4, 5, 10, self.rng.randint(2, 40)]), "{}"),
@@ -96,7 +101,8 @@ class Generator:
 
     def _copies(self, kind: Kind, rank: int) -> int:
         """What the extract lacks is taught too, so that a question about it is answered with "no"."""
-        return 1 + (self.survey.counts[kind] > 0) + 3 * (rank == 0 and "common" in kind.groups)
+        stressed = rank == 0 and ("common" in kind.groups or "far" in kind.groups)
+        return 1 + (self.survey.counts[kind] > 0) + 4 * stressed
 
     def _cuisine(self) -> Filler:
         value = self.rng.choice([*_CUISINES, *self.survey.cuisines])
@@ -134,8 +140,13 @@ class Generator:
             raise NoWordingError
         return self._area() if town is None else town
 
+    def _brand(self) -> Filler:
+        name = self._pick(self.survey.brands)
+        inflects = name in self.survey.names and name[-1].islower() and name[-1] != "s" and self.rng.random() < 0.5
+        return Filler(_quoted(name), {"one": name, "many": f"{name}s" if inflects else name})
+
     def _name(self, name: str) -> Filler:
-        return Filler(_quoted(name), {"one": name, "many": name})
+        return Filler(_quoted(name), {"one": name})
 
     # Numbers
 

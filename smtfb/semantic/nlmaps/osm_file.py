@@ -1,5 +1,7 @@
 """The objects of an OpenStreetMap file, streamed with their shapes."""
 
+import errno
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -100,6 +102,8 @@ class OsmFile:
         except InputError:
             raise
         except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
+            if os.strerror(errno.ENOSPC) in str(error):  # osmium reports a full disk as it does a bad file.
+                raise OSError(f"cannot write the index of nodes: {error}") from None
             reason = re.sub(r"[^ -~]", "?", str(error))[:200]
             remedy = "download it again, and check that its name ends as its format does"
             raise InputError(f"{self.path} is damaged, cut off or no OpenStreetMap file ({reason}); {remedy}") from None

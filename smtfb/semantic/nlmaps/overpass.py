@@ -22,8 +22,7 @@ def overpass_query(question: list[Query] | Distance, planner: Planner) -> str:
     for query in question.ends if isinstance(question, Distance) else question:
         if not query.objects.is_here:
             statements += _statements(query, planner.scope(query), planner)
-            only_counts = not isinstance(question, Distance) and query.requests[-1].kind in ("least", "count")
-            statements.append("out count" if only_counts else "out tags center")
+            statements.append("out count" if query.only_counts and isinstance(question, list) else "out tags center")
             if isinstance(question, Distance) and query.center and not query.center.is_here:
                 statements.append(".center out tags center")
     return ";".join(statements) + ";"

@@ -1,6 +1,5 @@
 """Settles where a query searches: its areas, its centre, and the point from which its direction starts."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from smtfb.errors import excerpt
@@ -40,7 +39,8 @@ class Planner:
                 return Scope(area, origin=self.location())
             center_area, centers = self._centers(query.center, has_area=area is not None)
             return Scope(area, centers, center_area, centers.position() if len(centers.numbers) else None)
-        area = self.area(query.objects.area or _named(self.context.area))
+        # "How many Starbucks?" is about the user's area even if it has none.
+        area = self.area(query.objects.area) or self._users_area(query.objects, strictly=query.only_counts)
         if query.direction and (area or not self.context.location):
             reference = area or self.area(_named(self.main_area))
             if reference is None:
@@ -69,15 +69,21 @@ class Planner:
             raise self.selector.places.unknown(objects.conditions, within=name_among(objects.area))
 
     def _centers(self, center: Objects, has_area: bool) -> tuple[Area | None, Selection]:
-        default: Sequence[Condition] = () if has_area else _named(self.context.area)
-        area = self.area(center.area or tuple(default))
+        area = self.area(center.area) or (None if has_area else self._users_area(center))
         if area and not center.conditions:
             return area, self.selector.listed(area.numbers)
         found = self.selector.select(center.conditions, area)
-        if area and not center.area and not len(found.numbers) and name_among(center.conditions) is not None:
-            area, found = None, self.selector.select(center.conditions)  # The question names a place elsewhere.
         self.require_known(center, found)
         return area, found
+
+    def _users_area(self, objects: Objects, strictly: bool = False) -> Area | None:
+        """It gives way to a place that the question names elsewhere."""
+        if not (conditions := _named(self.context.area)):
+            return None
+        may_give_way = not strictly and name_among(objects.conditions) is not None
+        if may_give_way and not len(self.selector.select(objects.conditions, self.selector.places.area(conditions))[0]):
+            return None
+        return self.area(conditions)
 
 
 def _named(area: str | None) -> tuple[Condition, ...]:

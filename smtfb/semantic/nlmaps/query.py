@@ -65,6 +65,10 @@ class Query(NamedTuple):
     nearest: int | None = None
     """How many objects around the centre are listed."""
 
+    @property
+    def only_counts(self) -> bool:
+        return self.requests[-1].kind in ("least", "count")
+
 
 class Distance(NamedTuple):
     ends: tuple[Query, ...]

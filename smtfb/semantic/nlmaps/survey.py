@@ -18,6 +18,7 @@ MOST_NAMES = 100_000
 LONGEST_NAME = 60
 _OPEN_KEYS = ("amenity", "craft", "historic", "leisure", "office", "shop", "tourism")
 """Their values name kinds of place, so one that the table lacks is its own phrase."""
+_STREETS = ("primary", "secondary", "tertiary", "residential", "pedestrian", "living_street")
 _LEAST_UNLISTED = 2
 _MOST_UNLISTED = 100
 _MOST_CUISINES = 30
@@ -43,6 +44,7 @@ class Survey:
         self.names: dict[str, None] = {}
         """All that the parser should know, the most important first."""
         self.brands: list[str] = []
+        self.streets: list[str] = []
         self._read_names()
 
     def _count(self, tag: Tag) -> int:
@@ -90,6 +92,7 @@ class Survey:
             if importance < SETTLEMENT:
                 noun = next((nouns[tag] for tag in tags.items() if tag in nouns), None)
                 self.places.append(Place(name, 1 + importance / 4, Position(latitude, longitude), noun))
+                self.streets += [name] * (tags.get("highway") in _STREETS)
                 businesses[name] += ("shop" in tags or "amenity" in tags) * (1 + ("brand" in tags))
             elif size is not None:
                 self.areas.setdefault(name, 1 + math.log1p(size))

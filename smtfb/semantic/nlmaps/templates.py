@@ -4,9 +4,9 @@
     [in|within] {area}                                      a wording; brackets hold alternatives
     short: {area}                                           a wording for {scope.short}
 
-A symbol is drawn once for a pair, so it means the same on both sides; `{place2}` is a second draw of `place`. A wording
-without a label serves the forms of a noun: `one`, `many`, and `a` with its article. In it, `{kind.*}` passes the form on.
-Symbols without rules come from a `Vocabulary`.
+A symbol is drawn once for a pair, so it means the same on both sides; `{place2}` is a second draw of `place`.
+A wording without a label serves the forms of a noun: `one`, `many`, and `a` with its article. In it, `{kind.*}` passes
+the form on. Symbols without rules come from a `Vocabulary`.
 """
 
 import random
