@@ -29,6 +29,9 @@ from smtfb.text.lines import TextFile
 @click.option("--features", type=click.Choice(FEATURE_SETS), help="Translators: the weights that move.")
 @click.option("--b2s", type=click.Choice(B2S_CHOICES), default=LearnSettings.b2s, help="Translators: b2s's entries.")
 @click.option("--work-dir", metavar="DIR", help="Translators: keep the forests here, also for later runs.")
+@click.option("--forest-edges", default=LearnSettings.forest_edges, help="Translators: the size of a stored forest.")
+@click.option("--refresh/--no-refresh", default=True, help="Translators: decode again when the forests go stale.")
+@log_options.policy
 @options.weights
 @options.pop_limit
 @options.raw

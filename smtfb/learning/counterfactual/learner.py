@@ -61,7 +61,7 @@ class LogLearner:
 
     def _may_have_slopes(self, entries: Numbers) -> Any:
         rewards, estimator = self._logbook.rewards[entries], self._estimator
-        if estimator.reweighted or estimator.likelihood == "tokens":
+        if estimator.reweighted or estimator.likelihood in ("tokens", "sets"):
             return slice(None)
         return rewards >= FULLY_CORRECT if estimator.likelihood else rewards > 0
 
@@ -88,6 +88,8 @@ class LogLearner:
         evidence = evidence_of(self._logbook, batch, self._policy.score(batch, learning=True), estimator)
         if estimator.likelihood == "tokens":
             slopes = estimators.token_likelihood_slopes(self._token_rewards(batch))
+        elif estimator.likelihood == "sets":
+            slopes = Slopes(np.isfinite(evidence.log_weights) / len(batch))
         elif estimator.likelihood == "outputs":
             slopes = estimators.output_likelihood_slopes(evidence)
         else:

@@ -20,6 +20,7 @@ class Defaults(NamedTuple):
     epochs: int
     patience: int | None
     batch_size: int
+    must_update: bool = True
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Lesson:
     ) -> tuple[Any, History]:
         settings = self.settings
         epochs = (settings.epochs or defaults.epochs) * settings.validations
-        schedule = Schedule(epochs, settings.patience or defaults.patience, settings.seed)
+        schedule = Schedule(epochs, settings.patience or defaults.patience, settings.seed, defaults.must_update)
         return train(learner, validation, schedule, self.checkpoints / "epoch.npz", clocks or {}, self.on_epoch)
 
 

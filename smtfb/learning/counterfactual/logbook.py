@@ -5,14 +5,34 @@ import json
 import mmap
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import IO, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smtfb.errors import excerpt
 from smtfb.learning.logs.entries import Entry
+from smtfb.training.model import Model
 
 Numbers: TypeAlias = NDArray[np.int64]
+
+_FORM_SAMPLE = 512
+
+
+class System(NamedTuple):
+    """One system's part of a log."""
+
+    name: str | None
+    entries: int
+    mean_reward: float
+    reachable: float
+
+    def __str__(self) -> str:
+        name = "the log" if self.name is None else f"system {excerpt(self.name)}"
+        return (
+            f"{name}: {self.entries:,} entries with a mean reward of {self.mean_reward:.4f}; "
+            f"the model can produce {self.reachable:.1%} of the outputs"
+        )
 
 
 class Logbook:
@@ -62,10 +82,23 @@ class Logbook:
     def source_count(self) -> int:
         return len(self._source_starts) - 1
 
-    def entries_of(self, first_source: int, count: int = 1) -> Numbers:
-        """Of consecutive sources, source by source."""
-        end = min(first_source + count, self.source_count)
-        return self._by_source[self._source_starts[first_source] : self._source_starts[end]]
+    def entries_of(self, source: int) -> Numbers:
+        return self._by_source[self._source_starts[source] : self._source_starts[source + 1]]
+
+    def source(self, source: int) -> str:
+        return self[self._by_source[self._source_starts[source]]].source
+
+    def check_form(self, model: Model[Any]) -> None:
+        """Refuse a log whose texts are plainly not in the model's form."""
+        sample = [self[number] for number in range(0, len(self), 1 + len(self) // _FORM_SAMPLE)]
+        model.check_sources([entry.source for entry in sample], f"{self.name}, in its sources,")
+        model.check_outputs([entry.output for entry in sample], f"{self.name}, in its outputs,")
+
+    def by_system(self, reachable: NDArray[np.bool_]) -> list[System]:
+        """`reachable` says of each entry whether the model can produce its output."""
+        counts = np.bincount(self.systems)
+        means = (np.bincount(self.systems, values) / counts for values in (self.rewards, reachable))
+        return list(map(System, self.system_names, counts.tolist(), *(values.tolist() for values in means)))
 
     def folds(self, count: int, seed: int) -> Numbers:
         """A fold for each source."""

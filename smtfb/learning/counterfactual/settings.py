@@ -18,8 +18,9 @@ class Estimator(NamedTuple):
     """The factor of the reward model's predictions, if they are used."""
     late: bool = False
     """It is divided by the mean weight over the whole log, under earlier parameters."""
-    likelihood: Literal["outputs", "tokens"] | None = None
-    """It sums log probabilities: of the fully correct outputs, or of all tokens times their rewards."""
+    likelihood: Literal["outputs", "tokens", "sets"] | None = None
+    """It sums log probabilities: of the fully correct outputs, of all tokens times their rewards, or of the set of
+    outputs that the policy finds to agree with each entry."""
 
 
 ESTIMATORS = {
@@ -29,6 +30,7 @@ ESTIMATORS = {
     "dpm+osl": Estimator(late=True),
     "dpm+t": Estimator(likelihood="tokens"),
     "dpm+t+osl": Estimator(likelihood="tokens", late=True),
+    "statements": Estimator(likelihood="sets"),
     "dc": Estimator(reweighted=True, control="one"),
     "cdc": Estimator(reweighted=True, control="fitted"),
     "ips": Estimator(propensities=True),
@@ -36,7 +38,7 @@ ESTIMATORS = {
     "dr": Estimator(propensities=True, reweighted=True, control="one"),
     "cdr": Estimator(propensities=True, reweighted=True, control="fitted"),
 }
-ALGORITHMS = (*ESTIMATORS, "statements")
+ALGORITHMS = tuple(ESTIMATORS)
 OSL_SCHEDULES = ("once", "epoch", "validation", "minibatch")
 B2S_CHOICES = ("top", "random")
 
@@ -59,6 +61,13 @@ class LearnSettings:
     """For each pass over the log. Each part of a pass counts as an epoch."""
     b2s: str = "top"
     """Which entries of a translator's log stand in for references."""
+    policy_over: str | None = None
+    policy_size: int | None = None
+    alpha: float | None = None
+    """A translator's `PolicyDefinition`, in place of its own."""
+    forest_edges: int = 2000
+    refresh: bool = True
+    """Whether a translator decodes the log again when its forests have gone stale."""
     seed: int = 1
 
     def __post_init__(self) -> None:
@@ -77,5 +86,6 @@ _RANGES = {
     "batch_size": (1, 10**9),
     "learning_rate": (1e-12, 1e6),
     "validations": (1, 1000),
+    "forest_edges": (1, 10**7),
     "seed": (0, math.inf),
 }

@@ -1,0 +1,108 @@
+"""The direct method: a regressor from a candidate's features to its reward (Lawrence 2018, section 7.3.1).
+
+It is cross-fitted by source, so no prediction comes from a regressor that has seen a rating for the same source.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import RandomForestRegressor
+
+from smtfb.errors import InputError
+from smtfb.learning.counterfactual.candidates import UNREACHED, Candidates
+from smtfb.learning.counterfactual.estimators import Values
+from smtfb.learning.counterfactual.listing import Table
+from smtfb.learning.counterfactual.logbook import Logbook, Numbers
+from smtfb.parallel import ordered_map
+
+FOLDS = 5
+MOST_ROWS = 25_000
+"""To fit on. Past that, errors hardly fall, and memory stays flat."""
+
+
+class Errors(NamedTuple):
+    """Equations 7.27 and 7.28."""
+
+    micro: float
+    macro: float
+
+
+def default_regressor() -> RandomForestRegressor:
+    return RandomForestRegressor(16, min_samples_leaf=20, max_features=1 / 3)
+
+
+def inputs(rows: Candidates, *, per_word: bool = True) -> NDArray[np.float32]:
+    """Sums of features mostly tell how long a sentence is. Means, with the lengths beside them, tell how good."""
+    if not per_word:
+        return rows.dense
+    source_words, words = np.maximum(rows.by_row(rows.source_words), 1), np.maximum(rows.words, 1)
+    return np.column_stack([rows.dense / words[:, None], words / source_words, source_words]).astype(np.float32)
+
+
+class RewardModel:
+    def __init__(
+        self,
+        logbook: Logbook,
+        tables: Sequence[Table],
+        entries: Numbers,
+        *,
+        regressor: Any = None,
+        seed: int = 1,
+        jobs: int | None = None,
+        per_word: bool = True,
+        cross_fitted: bool = True,
+    ) -> None:
+        """Fits on those `entries` whose outputs have features."""
+        self._per_word = per_word
+        self._folds = logbook.folds(FOLDS if cross_fitted else 1, seed)
+        chosen = np.zeros(len(logbook), np.bool_)
+        chosen[np.random.default_rng(seed).permutation(entries)[:MOST_ROWS]] = True
+        used, rows = map(np.concatenate, zip(*(self._logged(table, chosen) for table in tables), strict=True))
+        rewards, folds = logbook.rewards[used], self._folds[logbook.sources[used]]
+
+        def fit(fold: int) -> Any:
+            others = (folds != fold) | (not cross_fitted)
+            if not others.any():
+                return DummyRegressor(strategy="constant", constant=logbook.rewards[entries].mean()).fit([[0]], [0])
+            return _fresh(regressor, seed).fit(rows[others], rewards[others])
+
+        self._regressors = list(ordered_map(fit, range(FOLDS if cross_fitted else 1), jobs))
+        misses = rewards - self._predict(rows, folds)
+        by_fold = [abs(misses[folds == fold].mean()) for fold in np.unique(folds)]
+        self.errors = Errors(float(abs(misses).mean()), float(np.mean(by_fold))) if len(used) else None
+
+    def predict(self, table: Table) -> Values:
+        """For each row."""
+        rows = table.load()
+        return self._predict(inputs(rows, per_word=self._per_word), rows.by_row(self._folds[table.sources]))
+
+    def _predict(self, rows: NDArray[np.float32], folds: Numbers) -> Values:
+        predictions = np.zeros(len(rows))
+        for fold in np.unique(folds).tolist():
+            predictions[folds == fold] = self._regressors[fold].predict(rows[folds == fold])
+        return predictions
+
+    def _logged(self, table: Table, chosen: NDArray[np.bool_]) -> tuple[Numbers, NDArray[np.float32]]:
+        rows = table.load()
+        used = chosen[table.entries] & (rows.logged != UNREACHED)
+        return table.entries[used], inputs(rows, per_word=self._per_word)[rows.logged[used]]
+
+
+def check_regressor(regressor: Any) -> None:
+    if regressor is not None and not all(hasattr(regressor, name) for name in ("fit", "predict", "get_params")):
+        raise InputError(f"regressor must be a scikit-learn regressor such as Ridge(), not {regressor!r}")
+
+
+def _fresh(regressor: Any, seed: int) -> Any:
+    """Folds and tables are spread over threads here. A regressor's own threads would sum in order of completion."""
+    fresh = default_regressor() if regressor is None else clone(regressor)
+    for name, value in fresh.get_params().items():
+        if name.endswith("random_state") and value is None:
+            fresh.set_params(**{name: seed % 2**32})
+        elif name.endswith("n_jobs") and value is not None:
+            fresh.set_params(**{name: 1})
+    return fresh

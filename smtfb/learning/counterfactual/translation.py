@@ -1,0 +1,101 @@
+"""How a translator learns from a log (Lawrence 2018, chapter 7)."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from smtfb._ext.weights import Weights
+from smtfb.errors import InputError
+from smtfb.learning.counterfactual import estimators
+from smtfb.learning.counterfactual.bandit_to_supervised import bandit_to_supervised
+from smtfb.learning.counterfactual.forest_store import ForestStore
+from smtfb.learning.counterfactual.learner import evidence_of
+from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
+from smtfb.learning.counterfactual.linear_policy import LinearPolicy
+from smtfb.learning.counterfactual.redecoding import Redecoding
+from smtfb.learning.counterfactual.reward_model import check_regressor
+from smtfb.learning.counterfactual.settings import ESTIMATORS
+from smtfb.learning.counterfactual.shards import Shard, shards_of
+from smtfb.learning.counterfactual.validation import dev_bleu, sure_gain
+from smtfb.learning.history import History
+from smtfb.learning.logs.definition import POLICY, PolicyDefinition, definition_of
+from smtfb.progress import log
+from smtfb.storage.outputs import digest
+from smtfb.training.chart_model import ChartModel
+from smtfb.training.folder import copy_model
+
+EPOCHS, PATIENCE = 12, 5
+MOST_BATCHES = 20
+"""In a pass, since each one scores the whole log."""
+
+
+def learn(model: ChartModel[Any], lesson: Lesson, folder: Path) -> None:
+    settings = lesson.settings
+    definition = definition_of(model, over=settings.policy_over, k=settings.policy_size, alpha=settings.alpha)
+    _check(lesson, definition)
+    lesson.logbook.check_form(model)
+    if settings.features == "sparse":
+        model = model.with_options(sparse=True)
+    stand_ins = {system: other.with_options(sparse=model.sparse) for system, other in lesson.stand_ins.items()}
+    edges = definition.k if definition.over == "forest" else settings.forest_edges
+    store = ForestStore(lesson.work_dir or lesson.checkpoints / "forests", edges, lesson.jobs)
+    shards = shards_of(lesson.logbook, model, stand_ins)
+    if settings.algo == "b2s":
+        weights, history = bandit_to_supervised(model, lesson, shards, store)
+    else:
+        weights, history = _follow_estimator(model, lesson, shards, definition, store)
+    copy_model(model.folder, folder, weights, {**lesson.run, POLICY: definition.as_object()})
+    history.save(folder)
+
+
+def _follow_estimator(
+    model: ChartModel[Any], lesson: Lesson, shards: list[Shard], definition: PolicyDefinition, store: ForestStore
+) -> tuple[Mapping[str, float], History]:
+    log.info("the policy is a softmax over %s", definition)
+    scratch = store.folder / f"run-{digest([str(lesson.checkpoints), repr(lesson.run)])[:16]}"
+    redecoding = Redecoding(model, lesson, shards, definition, store, scratch)
+    policy = LinearPolicy(redecoding, lesson)
+    _report(policy, redecoding, lesson)
+    if lesson.dev:
+        validation = dev_bleu(
+            model, lesson.dev.examples, lambda: (redecoding.store, Weights(redecoding.named(redecoding.decoded_under)))
+        )
+    else:
+        validation = sure_gain(policy, lesson, len(redecoding.columns))
+    learnt = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook)))
+    shutil.rmtree(scratch, ignore_errors=True)
+    return learnt
+
+
+def _check(lesson: Lesson, definition: PolicyDefinition) -> None:
+    settings = lesson.settings
+    check_regressor(lesson.regressor)
+    if definition.over == "forest" and settings.estimator.control:
+        raise InputError(
+            f"--algo {settings.algo} needs a reward for each output, which a forest cannot sum; "
+            "choose dpm+r or ips+r, or --policy-over strings"
+        )
+    if settings.batch_size and settings.batch_size * MOST_BATCHES < len(lesson.training):
+        least = -(-len(lesson.training) // MOST_BATCHES)
+        raise InputError(f"a translator takes at most {MOST_BATCHES} batches a pass; raise --batch-size to {least}")
+
+
+def _report(policy: LinearPolicy, redecoding: Redecoding, lesson: Lesson) -> None:
+    logbook, estimator = lesson.logbook, lesson.settings.estimator
+    everything = np.arange(len(logbook))
+    evidence = evidence_of(logbook, everything, policy.score(everything), estimator)
+    for system in logbook.by_system(np.isfinite(evidence.log_weights)):
+        log.info("%s", system)
+    if estimator.control and (errors := redecoding.reward_model.errors):
+        control = estimators.control_of(estimator, evidence.at(lesson.training))
+        log.info("reward model: micro error %.4f, macro error %.4f; control %.2f", *errors, control)
+
+
+BACKEND = Backend(
+    learn,
+    tuple(name for name, estimator in ESTIMATORS.items() if estimator.likelihood in (None, "outputs")),
+    lambda logbook: "cdc" if logbook.log_propensities is None else "cdr",
+)
