@@ -43,14 +43,28 @@ cdef class Guide:
                     kept.push_back(Stored(self.keys[number], entry.outcome, entry.weight))
         return np.frombuffer((<char*>kept.data())[:kept.size() * sizeof(Stored)], STORED)
 
+    def squares(self):
+        """Adagrad's sums, in the order of `to_array(0)`."""
+        cdef vector[float] sums
+        cdef Entry entry
+        cdef size_t number
+        for number in range(self.rows.size()):
+            for entry in self.rows[number]:
+                sums.push_back(entry.squares)
+        return np.frombuffer((<char*>sums.data())[:sums.size() * sizeof(float)], np.float32)
+
     @staticmethod
-    def from_array(templates, const Stored[::1] stored, Fragments fragments):
+    def from_array(templates, const Stored[::1] stored, Fragments fragments, const float[::1] squares=None):
         cdef Guide guide = Guide(templates)
         cdef Py_ssize_t i
+        if squares is not None and squares.shape[0] != stored.shape[0]:
+            raise ValueError("the guide's arrays do not match")
         for i in range(stored.shape[0]):
             if <size_t>stored[i].outcome >= fragments.outcomes.size():
                 raise ValueError("a weight belongs to no rule")
-            guide.row(stored[i].key).push_back(Entry(stored[i].outcome, stored[i].weight, 0))
+            guide.row(stored[i].key).push_back(
+                Entry(stored[i].outcome, stored[i].weight, 0 if squares is None else squares[i])
+            )
         return guide
 
 

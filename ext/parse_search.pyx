@@ -55,16 +55,18 @@ cdef class ParseSearch(Scorer):
         return self.writer.write(self.search(question, width, margin, most_steps))
 
     def paths(self, Question question, size_t width, double margin, size_t most_steps):
-        """The same parses, each as its log probability and the fragments, mentions and depths of its steps."""
+        """The same parses, each with its log probability, and its steps' fragments, mentions, depths and scores."""
         return [self.path(step) for step in self.search(question, width, margin, most_steps)]
 
     cdef tuple path(self, int32_t last):
         cdef const ParseStep* step = &self.steps.steps[last]
-        cdef Option option
+        cdef const ParseStep* before
         taken = []
         while step.previous >= 0:
-            option, step = step.option, &self.steps.steps[step.previous]
-            taken.append((option.fragment, option.mention, self.steps.nodes[step.node].depth))
+            before = &self.steps.steps[step.previous]
+            depth = self.steps.nodes[before.node].depth
+            taken.append((step.option.fragment, step.option.mention, depth, step.score - before.score))
+            step = before
         return (self.steps.steps[last].score, *zip(*reversed(taken)))
 
     cdef vector[int32_t] search(self, Question question, size_t width, double margin, size_t most_steps) except *:
@@ -126,6 +128,21 @@ cdef class ParseSearch(Scorer):
     cdef bint admits(self, Option option) noexcept nogil:
         """Whether an option of the step that was described last may be taken."""
         return True
+
+
+@cython.final
+cdef class DeviatingSearch(ParseSearch):
+    """Finds the parses that start with any fragment but `avoided`."""
+
+    cdef public int32_t avoided
+    cdef bint at_root
+
+    cdef int describe(self, int32_t step) except -1 nogil:
+        self.at_root = step == 0
+        return ParseSearch.describe(self, step)
+
+    cdef bint admits(self, Option option) noexcept nogil:
+        return not (self.at_root and option.fragment == self.avoided)
 
 
 cdef struct TargetNode:

@@ -44,7 +44,7 @@ class Parser(ChartModel[Analysis], AnyParser):
 
     def _open(self) -> None:
         stored = self.manifest.settings
-        settings = ParserSettings(**stored["parser"])
+        settings = self.settings = ParserSettings(**stored["parser"])
         parts = self.parts = Parts.load(self.folder, stored["question_language"], settings)
         self.language, fragments = parts.analyser.copier.language, parts.analyser.fragments
         self.decoder = Decoder(parts.functions, fragments.vocabulary, [])

@@ -1,7 +1,7 @@
 """From a question's words to all that the search knows of it: cues, mentions and the words' associations."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -70,6 +70,21 @@ class Analyser:
         question = self._question(words, stems, rows, in_name, cues_of_names(words, chances, known), mentions)
         unknown_names = sum(strange and named >= 0.5 for strange, named in zip(unknown, in_name, strict=True))
         return Analysis(question, mentions, len(rows), len(strangers), unknown_names)
+
+    def literally(self, words: Words, loose: Collection[int], names: Collection[Span]) -> Analysis:
+        """As if the words at the positions `loose` had never been seen, and there were no names but these."""
+        known = {span: entry for span, entry in self.gazetteer.find(words).items() if span in names}
+        chances = dict.fromkeys(names, 1.0)
+        in_name, stems = by_word(words, chances), [word.stem for word in words.words]
+        unknown = [position in loose for position in range(len(stems))]
+        rows = [
+            -1 if strange else self.lexicon.rows.get(stem, -1) for stem, strange in zip(stems, unknown, strict=True)
+        ]
+        copies = self.copier.rewritten(words, unknown, in_name)
+        wanted = (copy for copy in copies if copy.kinds != Kind.WORD or all(unknown[copy.start : copy.end]))
+        mentions = [*self.copier.names(words, chances, known, ()), *islice(wanted, MOST_REWRITTEN)]
+        question = self._question(words, stems, rows, in_name, cues_of_names(words, chances, known), mentions)
+        return Analysis(question, mentions, len(rows), len(loose), 0)
 
     def _question(
         self,

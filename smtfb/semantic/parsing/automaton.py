@@ -4,7 +4,7 @@ The state of an open node is the set of productions that still fit it, and the n
 LR parser, a node's type is left open until it ends.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from smtfb._ext.fragments import Fragments
@@ -37,7 +37,10 @@ class NodeState(NamedTuple):
 
 
 class Automaton:
-    def __init__(self, language: Language, fragments: Sequence[Fragment]) -> None:
+    def __init__(
+        self, language: Language, fragments: Sequence[Fragment], groups: Mapping[str, str] | None = None
+    ) -> None:
+        """`groups` are those of an automaton with fewer fragments, whose guide is to serve this one too."""
         self.fragments = fragments
         self.numbers = {fragment: number for number, fragment in enumerate(fragments)}
         self._language = language
@@ -52,6 +55,8 @@ class Automaton:
         self._choices: dict[Types, dict[int, int]] = {}
         self._successors: list[dict[Types, int]] = []
         self._explore()
+        self.groups = self._groups() | dict(groups or {})
+        """By type. The guide keeps the weights of different groups apart."""
 
     def needed(self, steps: Iterable[Step]) -> list[Step]:
         """The steps of `cut`, without those that close a node that is full. The fragments must be known."""
@@ -76,11 +81,10 @@ class Automaton:
     def compiled(self, vocabulary: Vocabulary) -> Fragments:
         choices = {wanted: number for number, wanted in enumerate(self._choices)}
         results = {result: number for number, result in enumerate(dict.fromkeys(self._results))}
-        groups = self._groups()
         states = [
             (
                 f"{state.label}.{state.children}",
-                groups[wanted],
+                self.groups[min(wanted)] if wanted else "",
                 choices[wanted] if wanted else -1,
                 self.numbers.get(Fragment(state.label, closes=True), -1) if result else -1,
                 results[result],
@@ -132,7 +136,7 @@ class Automaton:
                 choices[number] = self._number(NodeState(label, children, fitting))
         return choices
 
-    def _groups(self) -> dict[Types, str]:
+    def _groups(self) -> dict[str, str]:
         """Places that share a type or a fragment with leaves are in one group, which is named after a type."""
         groups: list[tuple[set[str], set[int]]] = []
         for wanted, choices in self._choices.items():
@@ -141,8 +145,7 @@ class Automaton:
                 groups.remove(other)
                 types, lexical = types | other[0], lexical | other[1]
             groups.append((types, lexical))
-        names = {type_: min(types) for types, _ in groups for type_ in types}
-        return {wanted: names[min(wanted)] if wanted else "" for wanted in self._choices}
+        return {type_: min(types) for types, _ in groups for type_ in sorted(types)}
 
 
 def _fields(fragment: Fragment) -> tuple[list[str], str, str, list[str], int, str, bool]:

@@ -43,16 +43,18 @@ def confidence(coefficients: Sequence[float], signs: Sequence[float]) -> float:
     return float(special.expit(np.dot(coefficients, signs)))
 
 
-def calibrate(signs: Sequence[Sequence[float]], right: Sequence[bool]) -> list[float]:
-    """The coefficients of a logistic regression, drawn towards `PRIOR`."""
+def calibrate(
+    signs: Sequence[Sequence[float]], right: Sequence[float], prior: Sequence[float] = PRIOR, penalty: float = 0.1
+) -> list[float]:
+    """The coefficients of a logistic regression, drawn towards the prior's. A label may be a probability."""
     table, labels = np.reshape(signs, (-1, len(PRIOR))), np.array(right, float)
 
     def objective(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, change = table @ coefficients, coefficients - PRIOR
-        loss = (np.logaddexp(0, logits) - labels * logits).sum() + 0.1 * change @ change
-        return loss, (special.expit(logits) - labels) @ table + 0.2 * change
+        logits, change = table @ coefficients, coefficients - prior
+        loss = (np.logaddexp(0, logits) - labels * logits).sum() + penalty * change @ change
+        return loss, (special.expit(logits) - labels) @ table + 2 * penalty * change
 
-    return [round(float(value), 4) for value in optimize.minimize(objective, np.array(PRIOR), jac=True).x]
+    return [round(float(value), 4) for value in optimize.minimize(objective, np.array(prior), jac=True).x]
 
 
 def nonsense(questions: Sequence[Words], lexicon: Lexicon, rng: random.Random) -> Iterator[str]:

@@ -5,7 +5,7 @@ little about that of its question for anything more. A word that is spelt like p
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -45,6 +45,13 @@ class Lexicon:
         self.rows = {stem: row for row, stem in enumerate(stems)}
         self.nearest = lru_cache(1 << 14)(self._nearest)
 
+    def left_of(self, stem: str, fragments: Container[int]) -> float:
+        """The content of a word that these fragments do not account for. An unknown word has all of it left."""
+        if (row := self.rows.get(stem)) is None:
+            return 1
+        links = self.associations[self.starts[row] : self.starts[row + 1]][["fragment", "given_word"]].tolist()
+        return self.content[row] - sum(float(share) for fragment, share in links if fragment in fragments)
+
     def _nearest(self, stem: str) -> int:
         """The row of the stem that shares most letter trigrams with an unknown one, or -1 if none is close."""
         trigrams = _trigrams(stem)
@@ -66,40 +73,68 @@ def _trigrams(stem: str) -> set[str]:
     return {f"<{stem}>"[i : i + 3] for i in range(len(stem))}
 
 
-def learn_lexicon(bags: Sequence[Bag], spellings: Sequence[dict[str, float]]) -> Lexicon:
+class Tally(NamedTuple):
+    """The counts behind a lexicon, which further pairs are added to."""
+
+    pairs: float = 0
+    words: Mapping[str, int] = {}
+    fragments: Sequence[float] = ()
+    links: Sequence[tuple[str, int, float, float]] = ()
+    """A stem, a fragment, how often they were aligned, and how often they met."""
+
+
+def tally_of(lexicon: Lexicon, words: Mapping[str, int], fragments: int, pairs: float) -> Tally:
+    """A lexicon stores shares. Given how often each word occurred, they lead back to the counts."""
+    table, stems = lexicon.associations, np.repeat(lexicon.stems, np.diff(lexicon.starts)).tolist()
+    links = table["given_word"] * (np.array([words.get(stem, 0) for stem in stems]) + 0.5)
+    linked, bonus = links > 0, 2 * (table["likeness"] > 0)
+    met = np.maximum(0, (links + bonus) / np.maximum(table["cover"], 1e-9) - 0.2 - bonus)
+    # A fragment without any association was left out for being in nearly every pair.
+    counts = np.full(fragments, pairs, float)
+    counts[table["fragment"]] = 0
+    counts[table["fragment"][linked]] = links[linked] / table["given_fragment"][linked] - 0.5
+    listed = list(zip(stems, table["fragment"].tolist(), links.tolist(), met.tolist(), strict=True))
+    return Tally(pairs, words, counts.tolist(), listed)
+
+
+def learn_lexicon(bags: Sequence[Bag], spellings: Sequence[dict[str, float]], earlier: Tally | None = None) -> Lexicon:
     """`spellings` gives, for each fragment, the share of its spelling that each stem makes up."""
-    stems = sorted({stem for bag in bags for stem in bag.stems}.union(*spellings))
-    rows = {stem: row for row, stem in enumerate(stems)}
+    earlier, size = earlier or Tally(), len(spellings)
+    stems = sorted({stem for bag in bags for stem in bag.stems}.union(*spellings, earlier.words))
+    rows, total = {stem: row for row, stem in enumerate(stems)}, len(bags) + earlier.pairs
     words = _counts([[rows[stem] for stem in bag.stems] for bag in bags], len(stems))
-    fragments = _counts([bag.fragments for bag in bags], len(spellings))
-    word_counts, fragment_counts = words.sum(axis=0), fragments.sum(axis=0)
-    rarity = 1 - np.minimum(1, np.bincount(fragments.indices, minlength=len(spellings)) / max(1, len(bags)))
+    fragments = _counts([bag.fragments for bag in bags], size)
+    before = np.pad(earlier.fragments, (0, size - len(earlier.fragments)))
+    word_counts = words.sum(axis=0) + [earlier.words.get(stem, 0) for stem in stems]
+    fragment_counts = fragments.sum(axis=0) + before
+    rarity = 1 - np.minimum(1, (np.bincount(fragments.indices, minlength=size) + before) / max(1, total))
     # Function words turn up in the spelling of fragments by accident.
-    common = {stems[row] for row in np.flatnonzero(word_counts > max(20, COMMON_WORD * len(bags)))}
+    common = {stems[row] for row in np.flatnonzero(word_counts > max(20, COMMON_WORD * total))}
     spellings = [{s: share for s, share in parts.items() if share == 1 or s not in common} for parts in spellings]
-    alike = {
-        rows[stem] * len(spellings) + i: share for i, parts in enumerate(spellings) for stem, share in parts.items()
-    }
+    alike = {rows[stem] * size + i: share for i, parts in enumerate(spellings) for stem, share in parts.items()}
+    known = {rows[stem] * size + i: counted for stem, i, *counted in earlier.links if stem in rows}
 
     word_places, fragment_places = _meetings(words, fragments)
-    codes = words.indices[word_places].astype(np.int64) * len(spellings) + fragments.indices[fragment_places]
-    pairs, pair_of = np.unique(np.concatenate([codes, np.fromiter(alike, np.int64)]), return_inverse=True)
-    likeness = np.zeros(len(pairs))
-    likeness[pair_of[len(codes) :]] = list(alike.values())
-    word, fragment = np.divmod(pairs, len(spellings))
-    pair_of = pair_of[: len(codes)]
-    counts = _align(_Side(words, word_places, word), _Side(fragments, fragment_places, fragment), pair_of, likeness)
-    met = np.bincount(pair_of, np.minimum(words.data[word_places], fragments.data[fragment_places]), len(pairs))
+    codes = words.indices[word_places].astype(np.int64) * size + fragments.indices[fragment_places]
+    pairs, pair_of = np.unique(np.concatenate([codes, np.fromiter([*alike, *known], np.int64)]), return_inverse=True)
+    pair_of, of_alike, of_known = np.split(pair_of, [len(codes), len(codes) + len(alike)])
+    likeness, linked, met = np.zeros((3, len(pairs)))
+    likeness[of_alike] = list(alike.values())
+    linked[of_known], met[of_known] = np.reshape(list(known.values()), (-1, 2)).T
+    word, fragment = np.divmod(pairs, size)
+    sides = _Side(words, word_places, word, word_counts), _Side(fragments, fragment_places, fragment, fragment_counts)
+    counts = _align(*sides, pair_of, likeness, linked)
+    met += np.bincount(pair_of, np.minimum(words.data[word_places], fragments.data[fragment_places]), len(pairs))
 
     table = np.zeros(len(pairs), ASSOCIATION)
     table["fragment"], table["likeness"] = fragment, likeness
     table["given_word"] = counts / (word_counts[word] + 0.5)
     table["given_fragment"] = counts / (fragment_counts[fragment] + 0.5)
     table["cover"] = np.minimum(0.99, (counts + 2 * (likeness > 0)) / (met + 0.2 + 2 * (likeness > 0)))
-    emitted = np.bincount(fragment, counts + likeness, len(spellings))
+    emitted = np.bincount(fragment, counts + likeness, size)
     table["lift"] = (counts + likeness) / (emitted[fragment] + 0.5) * (word_counts.sum() + 1) / (word_counts[word] + 1)
     kept = (table["given_word"] * (0.3 + table["given_fragment"]) >= LEAST_ASSOCIATION) | (likeness > 0)
-    kept &= (rarity[fragment] > LEAST_RARITY) | (len(bags) < 20)
+    kept &= (rarity[fragment] > LEAST_RARITY) | (total < 20)
     content = np.bincount(word, table["given_word"] * rarity[fragment], len(stems))
     content = np.where(word_counts > 0, np.minimum(1, content), 0.5)
     starts = np.searchsorted(word[kept], np.arange(len(stems) + 1)).astype(np.int32)
@@ -126,10 +161,9 @@ def _meetings(words: Any, fragments: Any) -> tuple[NDArray[np.int64], NDArray[np
 class _Side:
     """The words or the fragments of all pairs."""
 
-    def __init__(self, counts: Any, places: NDArray[np.int64], by_pair: NDArray[np.int64]) -> None:
+    def __init__(self, counts: Any, places: NDArray[np.int64], by_pair: NDArray[np.int64], totals: Any) -> None:
         self.places, self.by_pair, self.items = places, by_pair, counts.indices
         self.times = counts.data[places]
-        totals = counts.sum(axis=0)
         self.null = NULL_WEIGHT * (totals / max(1, totals.sum()))[counts.indices]
 
     def posteriors(self, other: "_Side", counts: NDArray[np.float64], pair_of: NDArray[np.intp]) -> Any:
@@ -138,12 +172,12 @@ class _Side:
         return chances / (np.bincount(self.places, chances, len(self.items)) + self.null)[self.places]
 
 
-def _align(words: _Side, fragments: _Side, pair_of: NDArray[np.intp], likeness: NDArray[np.float64]) -> Any:
-    """The expected number of links of each pair of a word and a fragment."""
-    counts: Any = np.bincount(pair_of, minlength=len(likeness)) * 0.1
+def _align(words: _Side, fragments: _Side, pair_of: NDArray[np.intp], likeness: Any, earlier: Any) -> Any:
+    """The expected number of links of each pair of a word and a fragment, with the `earlier` ones."""
+    counts = earlier + np.bincount(pair_of, minlength=len(likeness)) * 0.1
     for _ in range(ITERATIONS if len(pair_of) else 0):
         counts = counts * (1 + LIKENESS_BONUS * (likeness > 0))
         forward = words.posteriors(fragments, counts, pair_of) * words.times
         backward = fragments.posteriors(words, counts, pair_of) * fragments.times
-        counts = np.bincount(pair_of, np.sqrt(forward * backward), len(likeness))
+        counts = earlier + np.bincount(pair_of, np.sqrt(forward * backward), len(likeness))
     return counts

@@ -28,6 +28,34 @@ class Pair(NamedTuple):
     bag: Bag
 
 
+class Bags:
+    """What the lexicon is learnt from. Fragments that close a node or have no rival stand for no word."""
+
+    def __init__(self, language: Language, reader: Reader, automaton: Automaton) -> None:
+        self.language, self.reader = language, reader
+        numbers = self._numbers = automaton.numbers
+        self._wordless = automaton.inevitable() | {numbers[fragment] for fragment in numbers if fragment.closes}
+        self.spellings = [{} if number in self._wordless else self._spelling(f) for f, number in numbers.items()]
+
+    def of(self, words: Words, steps: Sequence[Step]) -> Bag:
+        named = {position for span in names_among(steps) for position in range(*span)}
+        return Bag(
+            [word.stem for position, word in enumerate(words.words) if position not in named],
+            [number for step in steps if (number := self._numbers[step.fragment]) not in self._wordless],
+        )
+
+    def _spelling(self, fragment: Fragment) -> dict[str, float]:
+        """The stems in a fragment's last fixed leaf, or else in its label, and less so those of the leaves before."""
+        texts = [leaf.token.rpartition("@")[0] for leaf in fragment.leaves if not leaf.copies]
+        shares: dict[str, float] = {}
+        for place, text in enumerate(texts or [fragment.label], 1):
+            words = self.reader.phrase(self.language.unspell(text)).words
+            stems = [word.stem for word in words if word.spelling.isalpha()]
+            for stem in stems:
+                shares[stem] = max(shares.get(stem, 0), (1 if place >= len(texts) else 0.4) / len(stems))
+        return shares
+
+
 class Pairs:
     def __init__(
         self,
@@ -44,9 +72,8 @@ class Pairs:
         cuts = [self._cuts(tree, {**a, **b}, copy_words) for tree, a, b in zip(trees, names, rewritten, strict=True)]
         fragments = {step.fragment for derivations in cuts for steps in derivations for step in steps}
         self.automaton = Automaton(language, sorted(fragments.union(fragments_of_grammar(language))))
-        numbers = self.automaton.numbers
-        self._wordless = self.automaton.inevitable() | {numbers[fragment] for fragment in numbers if fragment.closes}
-        self.spellings = [{} if number in self._wordless else self._spelling(f) for f, number in numbers.items()]
+        self._bags = Bags(language, reader, self.automaton)
+        self.spellings = self._bags.spellings
         usage = Usage()
         for words, derivations in zip(questions, cuts, strict=True):
             usage.add(words, derivations[0])
@@ -63,26 +90,11 @@ class Pairs:
         usual = {position: copy for position, copy in copies.items() if copy.kind != Kind.WORD}
         return [cut(self.language, tree, made) for made in [usual, *[copies] * (copy_words and usual != copies)]]
 
-    def _spelling(self, fragment: Fragment) -> dict[str, float]:
-        """The stems in a fragment's last fixed leaf, or else in its label, and less so those of the leaves before."""
-        texts = [leaf.token.rpartition("@")[0] for leaf in fragment.leaves if not leaf.copies]
-        shares: dict[str, float] = {}
-        for place, text in enumerate(texts or [fragment.label], 1):
-            words = self.reader.phrase(self.language.unspell(text)).words
-            stems = [word.stem for word in words if word.spelling.isalpha()]
-            for stem in stems:
-                shares[stem] = max(shares.get(stem, 0), (1 if place >= len(texts) else 0.4) / len(stems))
-        return shares
-
     def _pair(self, words: Words, tree: Tree, cuts: Sequence[Sequence[Step]]) -> Pair:
         derivations = [self.automaton.needed(steps) for steps in cuts]
         steps = derivations[0]
         own, usage = Usage().add(words, steps), self.gazetteer.usage
         known, names = self.gazetteer.find(words, own), list(names_among(steps))
         cues = tagged(words, names, known, usage, own, random.Random(words.text))
-        named = {position for span in names for position in range(*span)}
-        bag = Bag(
-            [word.stem for position, word in enumerate(words.words) if position not in named],
-            [number for step in steps if (number := self.automaton.numbers[step.fragment]) not in self._wordless],
-        )
+        bag = self._bags.of(words, steps)
         return Pair(words, " ".join(self.language.linearize(tree)), derivations, known, cues, bag)

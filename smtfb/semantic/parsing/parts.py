@@ -40,8 +40,11 @@ def compile_rules(automaton: Automaton) -> tuple[Fragments, FeatureFunctions]:
 
 def find_parses(search: ParseSearch, analysis: Analysis, width: int = WIDTH, margin: float | None = None) -> Chart:
     margin = margin or MARGIN + 3 * math.log(max(1, width / WIDTH))
-    most_steps = min(60 + 4 * analysis.words, 2 * MOST_NODES) if analysis.words else 0
-    return search.chart(analysis.question, width, margin, most_steps)
+    return search.chart(analysis.question, width, margin, most_steps(analysis))
+
+
+def most_steps(analysis: Analysis) -> int:
+    return min(60 + 4 * analysis.words, 2 * MOST_NODES) if analysis.words else 0
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Parts:
         tables = {
             "grammar": [copier.language.text, Path(copier.language.name).name],
             "fragments": self.automaton.fragments,
+            "groups": self.automaton.groups,
             "usage": analyser.gazetteer.usage.to_json(),
             "listed": [name for names in analyser.gazetteer.listed.values() for name in names],
             "stems": lexicon.stems,
@@ -79,6 +83,7 @@ class Parts:
         automaton = Automaton(
             language,
             [Fragment(label, tuple(map(Leaf._make, leaves)), closes) for label, leaves, closes in tables["fragments"]],
+            tables.get("groups"),
         )
         fragments, functions = compile_rules(automaton)
         gazetteer = Gazetteer(Usage.from_json(tables["usage"]), list(map(Listed._make, tables["listed"])), reader)

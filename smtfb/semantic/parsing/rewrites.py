@@ -63,7 +63,11 @@ def number_kinds(text: str) -> Kind:
 
 
 def find_rewrites(
-    language: Language, questions: Sequence[Words], trees: Sequence[Tree], names: Sequence[Mapping[int, Copy]]
+    language: Language,
+    questions: Sequence[Words],
+    trees: Sequence[Tree],
+    names: Sequence[Mapping[int, Copy]],
+    known: Sequence[Rewrite] = (),
 ) -> tuple[list[Rewrite], list[dict[int, Copy]]]:
     """The rewrites that make several different leaves, and for each pair the leaves that they make, by position."""
     leaves = [list(_open_leaves(language, tree)) for tree in trees]
@@ -79,7 +83,7 @@ def find_rewrites(
                     texts[rewrite].add(text)
                     found[-1].append((position, Copy(start, start + rewrite.words, text, kind), rewrite))
     frequent = sorted((rewrite for rewrite in texts if len(texts[rewrite]) > 1), key=lambda r: (-len(texts[r]), r))
-    kept = list(dict.fromkeys([NUMBER_AS_WRITTEN, *frequent[:MOST_REWRITES]]))
+    kept = list(dict.fromkeys([NUMBER_AS_WRITTEN, *known, *frequent]))[: max(len(known), 1 + MOST_REWRITES)]
     return kept, [_best(options, kept) for options in found]
 
 

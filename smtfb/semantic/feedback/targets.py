@@ -1,0 +1,103 @@
+"""For each entry of a log, the set of parses that learning from statements makes likelier."""
+
+import math
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from smtfb.progress import log, track
+from smtfb.semantic.feedback.cases import Case, Target, target_of
+from smtfb.semantic.feedback.noise import Noise
+from smtfb.semantic.feedback.plausibility import Evidence
+from smtfb.semantic.feedback.repairs import Repairer, Repairs, Written
+from smtfb.semantic.feedback.verdicts import Claim, Judged, as_whole
+from smtfb.semantic.parsing.growth import Grown
+
+SURE = math.log(0.95)
+"""The parser is sure of a statement whose steps have this log probability."""
+LEAST_WEIGHT = 0.05
+MOST_REPAIRS = 3
+LATEST = 20
+"""So many entries with the same question are taken into account."""
+
+
+class _Rejection(NamedTuple):
+    claim: Claim
+    kind: Hashable
+    """As the noise is counted."""
+
+
+class Inquiry:
+    """Reads the whole log first, since what one entry's No means depends on the others."""
+
+    def __init__(self, grown: Grown, cases: Mapping[int, Case]) -> None:
+        parts = grown.parts
+        self._cases, self._language, self._repairer = cases, parts.analyser.copier.language, Repairer(parts)
+        self.evidence, noise = Evidence(parts.automaton.fragments), Noise()
+        self._by_question: dict[str, deque[Case]] = defaultdict(lambda: deque(maxlen=LATEST))
+        self.steps: dict[int, Sequence[Written]] = {}
+        """Of the logged parses that something was rejected in."""
+        self._rejections: dict[int, list[_Rejection]] = {}
+        for number, case in track(cases.items(), "weighing the verdicts", len(cases)):
+            self._by_question[case.words.text].append(case)
+            steps = self._repairer.logged_steps(case, grown.analyse(case.words))
+            if rejections := self._count(case, steps, noise):
+                self.steps[number], self._rejections[number] = steps, rejections
+        self._beliefs = noise.beliefs()
+        if rate := noise.rate():
+            log.info("about %.1f%% of the verdicts seem to be slips", 100 * rate)
+
+    def _count(self, case: Case, steps: Sequence[Written], noise: Noise) -> list[_Rejection]:
+        verdicts, rejections = case.judged.verdicts, []
+        tokens: dict[bool, set[int]] = {True: set(), False: set()}
+        for claim in case.judged.scheme(self._language, case.judged.tree):
+            if (right := verdicts.get(claim.claim)) is not None:
+                tokens[right].update(claim.tokens)
+                kind = claim.kind, sum(step.score for step in steps if step.tokens[-1] in claim.tokens) > SURE
+                if claim.kind:
+                    noise.count(kind, right)
+                rejections += [_Rejection(claim, kind)] * (not right)
+        self.evidence.count(case.words, steps, tokens[True], tokens[False])
+        return rejections
+
+    def targets(self, number: int) -> list[Target]:
+        """Heaviest first. What their weights lack of 1 is the chance that the right parse is none of them."""
+        case = self._cases[number]
+        if number not in self._rejections:
+            return [case.logged._replace(weight=1 if case.judged.confirmed else case.judged.reward or 0.5)]
+        for other in reversed(self._by_question[case.words.text]):
+            if other.judged.confirmed and case.judged.agrees(self._language, other.logged.tree):
+                return [other.logged]
+            if case.judged.scheme is as_whole and other.logged == case.logged and other.judged.scheme is not as_whole:
+                return []  # That entry says more.
+        slip = math.prod(1 - self._beliefs.get(each.kind, 1) for each in self._rejections[number])
+        found = [case.logged._replace(weight=slip)] if slip >= LEAST_WEIGHT else []
+        if 1 - slip > 2 * LEAST_WEIGHT:
+            found += self._repaired(number, 1 - slip)
+        return sorted(found, key=lambda target: -target.weight)
+
+    def _repaired(self, number: int, weight: float) -> Iterator[Target]:
+        """The best one is kept however doubtful it is, since a No must move the parser somewhere."""
+        chances = self.evidence.chances(self._cases[number].words, self.steps[number], self.repairs(number))
+        for place, (tree, chance) in enumerate(Counter(chances).most_common(MOST_REPAIRS)):
+            if weight * chance >= LEAST_WEIGHT or not place:
+                yield target_of(self._language, tree, max(LEAST_WEIGHT, weight * chance))
+
+    def repairs(self, number: int) -> Repairs:
+        """A No that is likelier to be a slip than not is passed over, unless there is no better one."""
+        case, rejections = self._cases[number], self._rejections[number]
+        beliefs = [self._beliefs.get(each.kind, 1) for each in rejections]
+        believed = [each.claim for each, b in zip(rejections, beliefs, strict=True) if b >= min(0.5, max(beliefs))]
+        doubted = {each.claim.claim for each in rejections}.difference(claim.claim for claim in believed)
+        verdicts = self._verdicts_on(case.words.text, case.judged) | dict(case.judged.verdicts)
+        judged = case.judged._replace(verdicts={claim: verdicts[claim] for claim in verdicts if claim not in doubted})
+        wrong = {token for claim in believed for token in claim.tokens}
+        return self._repairer.repairs(case, judged, self.steps[number], wrong)
+
+    def _verdicts_on(self, question: str, judged: Judged) -> dict[str, bool]:
+        """The majority's, over the latest entries with this question."""
+        votes: Counter[str] = Counter()
+        for other in self._by_question[question]:
+            if other.judged.scheme is judged.scheme:
+                votes.update({claim: 1 if right else -1 for claim, right in other.judged.verdicts.items()})
+        return {claim: lead > 0 for claim, lead in votes.items() if lead}
