@@ -34,6 +34,8 @@ def log() -> None:
     default="continuous",
     help="Ratings are any number from 0 to 1, five steps, or only 0 and 1.",
 )
+@click.option("--statements", is_flag=True, help="Judge each statement of an NLmaps parse with Yes or No.")
+@click.option("--error-rate", type=float, default=0.0, metavar="P", help="The share of these verdicts that are wrong.")
 @options.weights
 @options.pop_limit
 @options.raw

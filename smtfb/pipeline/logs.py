@@ -99,11 +99,16 @@ def simulate_log(
     alpha: float | None = None,
     noise: float = 0.0,
     scale: str = "continuous",
+    statements: bool = False,
+    error_rate: float = 0.0,
     seed: int = 1,
     force: bool = False,
     jobs: int | None = None,
 ) -> Simulated:
-    """Log one output for each source, rated by sentence BLEU, or for a parser by exact match and token by token."""
+    """Log one output for each source, rated by sentence BLEU, or for a parser by exact match and token by token.
+
+    With `statements`, each statement of a parse is judged instead, and wrongly with the probability `error_rate`.
+    """
     if policy not in POLICIES:
         raise InputError(f"--policy takes {' or '.join(POLICIES)}, not {excerpt(str(policy))}")
     if not (references := each_text(reference)):
@@ -111,7 +116,7 @@ def simulate_log(
     _check_name(output)
     loaded, rater = opened(model), Rater(noise, scale)
     definition = sampling_policy(loaded, policy == "stochastic", policy_over, policy_size, alpha, "--policy stochastic")
-    simulation = Simulation(loaded, definition, _judge(loaded), rater, seed)
+    simulation = Simulation(loaded, definition, _judge(loaded, rater, statements, error_rate), rater, seed)
     read = read_examples(loaded, source, references, None)
     examples = [example for example in read.examples if example.source.strip()]
     key = _key(simulation, examples)
@@ -126,7 +131,15 @@ def simulate_log(
     return simulated
 
 
-def _judge(model: Model[Any]) -> Judge:
+def _judge(model: Model[Any], rater: Rater, statements: bool, error_rate: float) -> Judge:
+    if statements:
+        from smtfb.semantic.feedback.judge import statement_judge
+
+        if rater != Rater():
+            raise InputError("a statement gets Yes or No, so --noise and --scale do not apply; give --error-rate")
+        return statement_judge(model, error_rate)
+    if error_rate:
+        raise InputError("--error-rate is that of the verdicts on statements; add --statements, or give --noise")
     return judge_by_position if model.manifest.kind == "parser" else judge_by_bleu
 
 
@@ -137,6 +150,7 @@ def _key(simulation: Simulation, examples: Sequence[Example]) -> dict[str, objec
         "source or reference": examples_digest(examples),
         "policy": simulation.definition and simulation.definition.as_object(),
         "judge": getattr(simulation.judge, "func", simulation.judge).__name__,
+        **getattr(simulation.judge, "keywords", {}),
         "seed": simulation.seed,
         **asdict(simulation.rater),
     }

@@ -10,17 +10,20 @@ import numpy as np
 from smtfb.errors import InputError, excerpt
 from smtfb.learning.metrics import METRICS
 
-Judge: TypeAlias = Callable[[str, Sequence[str]], dict[str, Any]]
-"""From an output and its references, all in the model's tokens, to an entry's `reward` and other fields."""
+Judge: TypeAlias = Callable[[str, Sequence[str], np.random.Generator], dict[str, Any]]
+"""From an output and its references, all in the model's tokens, to an entry's `reward` and other fields.
+
+A judge who makes mistakes draws them from the generator.
+"""
 
 SCALES = ("continuous", "stars", "thumbs")
 
 
-def judge_by_bleu(output: str, references: Sequence[str]) -> dict[str, Any]:
+def judge_by_bleu(output: str, references: Sequence[str], _random: object = None) -> dict[str, Any]:
     return {"reward": min(1.0, float(METRICS["bleu"].sentence_scores([output], references)[0]))}
 
 
-def judge_by_position(output: str, references: Sequence[str]) -> dict[str, Any]:
+def judge_by_position(output: str, references: Sequence[str], _random: object = None) -> dict[str, Any]:
     """Lawrence (2018), section 8.3.2: exact match, and 1 for each token that the gold parse has in the same place."""
     tokens = output.split()
     rewards = max((_same_places(tokens, gold.split()) for gold in references), key=sum)

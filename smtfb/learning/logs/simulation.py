@@ -31,8 +31,9 @@ class Simulation:
         system = system_of(self.model)
         for example, shown in zip(examples, self._shown(examples, jobs), strict=True):
             # The rating is of the text that was shown, so outputs that look the same earn the same.
-            judged = self.judge(tokens_of(self.model, shown.output) or "", example.references)
-            rated = self.rater.blur(judged, random_stream(self.seed, "rating", example.line))
+            random = random_stream(self.seed, "rating", example.line)
+            judged = self.judge(tokens_of(self.model, shown.output) or "", example.references, random)
+            rated = self.rater.blur(judged, random)
             yield shown, {**shown.fields(system, self.definition), **rated, SIMULATED: True}
 
     def _shown(self, examples: Sequence[Example], jobs: int | None) -> Iterator[Shown]:
