@@ -1,4 +1,4 @@
-"""The NLmaps language by looking at every object, with no index, no SQL and no geometry library.
+"""The NLmaps language by testing objects one by one, with no spatial index, no SQL and no geometry library.
 
 Coordinates are OpenStreetMap's integers, so inside and outside are decided exactly.
 """
@@ -6,7 +6,7 @@ Coordinates are OpenStreetMap's integers, so inside and outside are decided exac
 import math
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache, cached_property
 
 import numpy as np
@@ -164,10 +164,17 @@ class World:
     def __init__(self, path):
         self.things = read_things(path)
         self.areas = [t for t in self.things if t.kind == "r" and "admin_level" in t.tags and t.rings is not None]
+        self.places = defaultdict(list)
+        for place, thing in enumerate(self.things):
+            for word in {*thing.tags, *thing.tags.values()}:
+                self.places[word].append(place)
 
     def matching(self, tree):
-        keys = {node.children[0].label for node in tree.children[0].nodes() if node.label == "keyval"}
-        return [thing for thing in self.things if not keys.isdisjoint(thing.tags) and holds(tree, thing.tags)]
+        """To save time, it passes over objects that have no word that the first condition wants."""
+        tags = [node.children for node in tree.children[0].nodes() if node.label == "keyval"]
+        words = [key if leaf.label == "*" else leaf for key, value in tags for leaf in value.children or [value]]
+        places = sorted({place for word in words for place in self.places[word.label]})
+        return [self.things[place] for place in places if holds(tree, self.things[place].tags)]
 
     def answer(self, parse):
         """A distance is a float."""

@@ -1,11 +1,11 @@
 import json
 
-NEAR = "query(around(center(nwr(keyval('location','me'))),search(nwr(keyval('amenity','cafe'))),maxdist(900)),qtype(count))"
+HERE = "center(nwr(keyval('location','me')))"
 PARSES = [
     "query(nwr(keyval('amenity','cafe')),qtype(findkey('name')))",
     "",
     "query(area(keyval('name','Atlantis')),nwr(keyval('amenity','cafe')),qtype(count))",
-    NEAR,
+    f"query(around({HERE},search(nwr(keyval('amenity','cafe'))),maxdist(900)),qtype(count))",
 ]
 
 

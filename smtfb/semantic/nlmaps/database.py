@@ -1,7 +1,7 @@
 """An OpenStreetMap extract that answers NLmaps parses."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -104,11 +104,6 @@ class OsmDatabase:
             return {label_of(number): shape for number, shape in shapes.items()}
 
         return self._attempt(found, lambda _: {})
-
-    def shapes_in(self, box: Sequence[float], key: str, values: Sequence[str], limit: int) -> list[Shape]:
-        """Of objects with one of the values whose boxes meet this one: west, south, east, north."""
-        condition = tuple((key, value) for value in values)
-        return self._attempt(lambda selector: list(selector.shapes_in(Box(*box), condition, limit)), lambda _: [])
 
     @contextmanager
     def selector(self) -> Iterator[Selector]:

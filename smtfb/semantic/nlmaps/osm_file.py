@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -94,7 +94,8 @@ class OsmFile:
             with osmium.io.Reader(file, entities, osmium.io.ThreadPool(1, 4)) as reader:
                 if reader.header().has_multiple_object_versions:
                     raise InputError(f"{self.path} holds the history of objects; import a plain extract")
-                for found in osmium.OsmFileIterator(reader, *handlers):
+                objects: Iterable[Any] = osmium.OsmFileIterator(reader, *handlers)
+                for found in objects:
                     if abs(found.id) >= LARGEST_ID:
                         raise InputError(f"{self.path} has the id {found.id}; the largest is {LARGEST_ID - 1}")
                     if found.visible:

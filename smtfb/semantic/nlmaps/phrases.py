@@ -36,11 +36,6 @@ def built_in_phrases() -> tuple[Kind, ...]:
     return tuple(read_phrases(files(__package__).joinpath("phrases.tsv").read_text("utf-8").splitlines()))
 
 
-def describe(key: str, value: str) -> str | None:
-    """The usual word for what has this tag."""
-    return next((kind.nouns[0] for kind in built_in_phrases() if kind.tags == ((key, value),)), None)
-
-
 def plural(noun: str) -> str:
     """By the regular rules of English. A noun that ends as a plural does is left alone."""
     end = next(_HEAD_ENDS.finditer(noun)).start()

@@ -62,7 +62,8 @@ def test_a_way_that_is_cut_off_keeps_what_is_there(imported):
     assert database.execute("query(nwr(keyval('highway','path')),qtype(latlong))") == (
         "0.0000000 0.0500000, 0.0000000 0.0100000"
     )
-    near = "query(around(center(nwr(keyval('location','me'))),search(nwr(keyval('highway','*'))),maxdist(900)),qtype(count))"
+    here = "center(nwr(keyval('location','me')))"
+    near = f"query(around({here},search(nwr(keyval('highway','*'))),maxdist(900)),qtype(count))"
     assert [database.reply(near, location=(0, east)).text for east in (0.05, 0.085)] == ["0", "1"]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from smtfb import InputError
-from smtfb.semantic.nlmaps.phrases import Kind, built_in_phrases, describe, plural, read_phrases
+from smtfb.semantic.nlmaps.phrases import Kind, built_in_phrases, plural, read_phrases
 
 WIKI = """== en ==
 {| class="wikitable sortable"
@@ -50,7 +50,6 @@ def test_bad_tables(table, message):
 def test_no_built_in_phrase_has_two_meanings():
     phrases = [phrase.lower() for kind in built_in_phrases() for phrase in (*kind.nouns, *kind.goods)]
     assert len(phrases) == len(set(phrases))
-    assert (describe("amenity", "fuel"), describe("amenity", "unicorn")) == ("petrol station", None)
 
 
 def test_plurals():
