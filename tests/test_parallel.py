@@ -1,10 +1,11 @@
 import itertools
+import queue
 import random
 import time
 
 import pytest
 
-from smtfb.parallel import LOOKAHEAD, ordered_map
+from smtfb.parallel import LOOKAHEAD, batches_on_arrival, ordered_map
 
 
 def test_results_keep_their_order():
@@ -29,3 +30,22 @@ def test_an_error_comes_at_its_place(items):
     assert [next(results), next(results)] == [1, 2]
     with pytest.raises(ZeroDivisionError):
         next(results)
+
+
+def test_a_batch_does_not_wait_for_lines_that_have_not_arrived():
+    pipe = queue.SimpleQueue()
+    batches = batches_on_arrival(iter(pipe.get, None), 3)
+    pipe.put(0)
+    assert next(batches) == [0]
+    for item in (*range(1, 20), None):
+        pipe.put(item)
+    rest = list(batches)
+    assert max(map(len, rest)) <= 3
+    assert list(itertools.chain(*rest)) == list(range(1, 20))
+
+
+def test_batches_end_with_the_error_of_their_input():
+    items = itertools.chain.from_iterable(batches_on_arrival(failing_input(), 5))
+    assert [next(items), next(items)] == [2, 1]
+    with pytest.raises(ZeroDivisionError):
+        next(items)

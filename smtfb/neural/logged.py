@@ -1,8 +1,9 @@
 """The neural parser as a policy for the objectives that learn from a log."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path as FilePath
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,22 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from smtfb.errors import InputError
-from smtfb.learning.counterfactual import estimators
-from smtfb.learning.counterfactual.estimators import Evidence, Slopes
+from smtfb.learning.counterfactual.estimators import Slopes
 from smtfb.learning.counterfactual.learner import Scores
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
-from smtfb.learning.counterfactual.settings import ESTIMATORS
-from smtfb.learning.examples import Example
 from smtfb.learning.loop import State, Validation
+from smtfb.learning.tuning import ExampleSet
 from smtfb.neural.hardware import learning
-from smtfb.neural.network import Network
-from smtfb.neural.optimizer import Optimizer, Parameters, with_parameters
+from smtfb.neural.optimizer import Optimizer, Parameters
 from smtfb.neural.options import Path, Question
 from smtfb.neural.parser import NeuralParser
 from smtfb.neural.policy import NeuralPolicy, weighted_sum
 from smtfb.neural.search import score_paths
 from smtfb.neural.settings import LEARNING_RATE
 from smtfb.progress import log, track
+from smtfb.semantic.feedback.exam import MOST_QUESTIONS
+from smtfb.semantic.feedback.verdicts import Judged, judged_in
 
 DEFAULTS = Defaults(epochs=3, patience=None, batch_size=80)
 _CACHED_ENTRIES = 1 << 16
@@ -45,21 +45,18 @@ class LoggedNetwork:
         """The last batch's token scores, and by its place in the batch the length of each entry that they hold."""
 
     def _written(self, number: int) -> tuple[Question, Path] | None:
-        """None for an entry that is refused, is no parse, or cannot be written."""
-        entry = self._logbook[number]
-        try:
-            question = self._parser.question(entry.source)
-            path = self._network.options.path(question, self._parser.read_output(entry.output))
-        except ValueError:
+        """None for an entry without a parse, or one that is refused or cannot be written."""
+        parser = self._parser
+        judged = judged_in(self._logbook[number], parser.language, self._logbook.name)
+        if judged is None or not parser.look_at(judged.question).words:
             return None
-        if path and entry.token_rewards is not None and len(entry.token_rewards) != len(path.choices):
-            problem = f"it has {len(entry.token_rewards)} token_rewards, but its parse has {len(path.choices)} tokens"
-            raise InputError.at(self._logbook.name, entry.line, f"{problem}; give one for each")
+        question = parser.question(judged.question)
+        path = self._network.options.path(question, " ".join(parser.language.linearize(judged.tree)))
         return path and (question, path)
 
     def score(self, entries: Numbers, *, learning: bool = False) -> Scores:
         if not learning:
-            return Scores(self.log_probabilities(entries, self._network))
+            return Scores(self._log_probabilities(entries))
         usable, scores, self._scored = self._usable(entries), np.full(len(entries), -np.inf), None
         if usable:
             questions, paths = zip(*usable.values(), strict=True)
@@ -70,11 +67,11 @@ class LoggedNetwork:
             self._scored = tokens, {place: len(path.choices) for place, (_, path) in usable.items()}
         return Scores(scores)
 
-    def log_probabilities(self, entries: Numbers, network: Network) -> NDArray[np.float64]:
+    def _log_probabilities(self, entries: Numbers) -> NDArray[np.float64]:
         scores = np.full(len(entries), -np.inf)
         for start in range(0, len(entries), _AT_ONCE):
             if usable := self._usable(entries[start : start + _AT_ONCE]):
-                scores[start + np.array(list(usable))] = score_paths(network, *zip(*usable.values(), strict=True))
+                scores[start + np.array(list(usable))] = score_paths(self._network, *zip(*usable.values(), strict=True))
         return scores
 
     def _usable(self, entries: Numbers) -> dict[int, tuple[Question, Path]]:
@@ -103,32 +100,46 @@ class LoggedNetwork:
 def learn(parser: NeuralParser, lesson: Lesson, folder: FilePath) -> None:
     logbook, settings, policy = lesson.logbook, lesson.settings, NeuralPolicy(parser)
     logged = LoggedNetwork(policy, logbook, settings.learning_rate or LEARNING_RATE, settings.seed)
+    if settings.features is not None:
+        raise InputError("--features does not apply to a neural parser; leave it out")
     if lost := sum(not logged.written(number) for number in track(range(len(logbook)), "reading")):
         log.warning("%s: the parser cannot write the output of %d of %d entries", logbook.name, lost, len(logbook))
-    validation = _on_dev(policy, lesson.dev.examples) if lesson.dev else _on_log(policy, logged, lesson)
+    validation = _on_dev(policy, lesson.dev) if lesson.dev else _on_log(policy, lesson)
     with learning(lesson.jobs):
         parameters, history = lesson.teach(logged, validation, DEFAULTS)
     parser.write_learnt(parameters, history, lesson.run, folder)
 
 
-def _on_dev(policy: NeuralPolicy, examples: Sequence[Example]) -> Validation:
-    usable = [example for example in examples if policy.parser.look_at(example.source).words]
-
-    def exact_match(parameters: Mapping[str, Any]) -> float:
-        outputs = policy.best([example.source for example in usable], parameters)
-        return 100 * sum(o in e.references for o, e in zip(outputs, usable, strict=True)) / max(1, len(usable))
-
-    return Validation("held-out exact match", exact_match)
+def _on_dev(policy: NeuralPolicy, dev: ExampleSet) -> Validation:
+    credits = [(example.source, example.references.__contains__) for example in dev.examples]
+    return _validation("dev exact match", policy, credits, dev.name)
 
 
-def _on_log(policy: NeuralPolicy, logged: LoggedNetwork, lesson: Lesson) -> Validation:
+def _on_log(policy: NeuralPolicy, lesson: Lesson) -> Validation:
+    """The chart parser's measure: how well the best parses agree with what the entries say."""
+    logbook, language = lesson.logbook, policy.parser.language
+
+    def credit(judged: Judged, tokens: str) -> float:
+        return judged.credit(language, language.delinearize(tokens.split()))
+
     entries = lesson.held_out if len(lesson.held_out) else lesson.training
+    spread = (judged_in(logbook[n], language, logbook.name) for n in entries[:: 1 + len(entries) // MOST_QUESTIONS])
+    credits = [(judged.question, partial(credit, judged)) for judged in spread if judged]
+    return _validation("held-out agreement" if len(lesson.held_out) else "agreement", policy, credits, logbook.name)
 
-    def reward(parameters: Mapping[str, Any]) -> float:
-        scores = logged.log_probabilities(entries, with_parameters(policy.network, parameters))
-        return 100 * estimators.value(ESTIMATORS["dpm+r"], Evidence(lesson.logbook.rewards[entries], scores), 0)
 
-    return Validation(f"{'held-out' if len(lesson.held_out) else 'logged'} reward", reward)
+def _validation(
+    name: str, policy: NeuralPolicy, credits: Sequence[tuple[str, Callable[[str], float]]], file: str
+) -> Validation:
+    """`credits` are questions, each with the chance that some tokens are its right parse."""
+    if not (usable := [pair for pair in credits if policy.parser.look_at(pair[0]).words]):
+        raise InputError(f"{file} has no question to pick the epoch by; give another --dev-source")
+
+    def score(parameters: Mapping[str, Any]) -> float:
+        outputs = policy.best([question for question, _ in usable], parameters)
+        return 100 * fmean(credit(output) for (_, credit), output in zip(usable, outputs, strict=True))
+
+    return Validation(name, score)
 
 
 def _default(logbook: Logbook) -> str:

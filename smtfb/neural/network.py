@@ -17,6 +17,7 @@ from smtfb.neural.constraints import PLACES
 from smtfb.neural.grid import Grid, pick
 from smtfb.neural.options import DEAD_END, Options, Path, Question
 from smtfb.neural.reading import OFFER_ROWS, WORD_ROWS, Bags
+from smtfb.neural.recurrence import run_gru
 from smtfb.neural.settings import HEADS, NeuralSettings
 
 _LAST_RESORT = -1e4
@@ -70,11 +71,8 @@ class Network(nn.Module):
         if self.training:
             words = words * torch.bernoulli(1 - self.tensor(*(q.reading.word_dropout for q in questions)))[:, None]
         words = self._thinned(_normalised(words), grid)
-        # Reversing each question within its length keeps the padding out of both directions.
         mirrored = grid._replace(cells=2 * grid.owners * grid.shape[1] + lengths[grid.owners] - 1 - grid.cells)
-        passes = [
-            way.collect(gru(way.spread(words))[0]) for way, gru in ((grid, self.rightward), (mirrored, self.leftward))
-        ]
+        passes = [run_gru(self.rightward, grid, words), run_gru(self.leftward, mirrored, words)]
         memory = self._thinned(_normalised(torch.cat(passes, -1) + self.word(words)), grid)
         keys, values = (_heads(grid.spread(half)) for half in self.key_value(memory).chunk(2, -1))
         memory, absent = grid.spread(memory), torch.arange(grid.shape[1], device=lengths.device) >= lengths[:, None]
@@ -137,7 +135,7 @@ class Network(nn.Module):
         choices, places, wanted = (self.tensor(*part) for part in zip(*paths, strict=True))
         previous = choices.roll(1).masked_fill(grid.cells % grid.shape[1] == 0, DEAD_END)
         read, used = self.read_back(encoded, grid, previous, places)
-        states = grid.collect(self.decoder(grid.spread(read), encoded.start[None])[0])
+        states = run_gru(self.decoder, grid, read, encoded.start)
         predicted = self.predict(encoded, grid, states, wanted, grid.collect(grid.spread(used).cumsum(1)) > 0)
         return grid.spread(predicted.gather(1, choices[:, None])[:, 0])
 

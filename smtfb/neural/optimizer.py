@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from smtfb.errors import InputError
 from smtfb.learning.loop import State
 from smtfb.neural.network import Network
 
@@ -32,6 +33,8 @@ def with_parameters(network: Network, parameters: Mapping[str, NDArray[Any]]) ->
 class Optimizer:
     def __init__(self, network: Network, rate: float, *, average: bool, clip: float) -> None:
         """A gradient is cut down to the length `clip`."""
+        if rate > 1:
+            raise InputError(f"a neural parser's --learning-rate is Adam's, such as 0.001, and at most 1; not {rate:g}")
         self.network, self.steps, self._rate, self._clip = network, 0, rate, clip
         self._named = dict(network.named_parameters())
         self._adam = torch.optim.Adam(network.parameters(), rate, (0.9, 0.99), maximize=True, fused=True)

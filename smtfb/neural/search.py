@@ -20,7 +20,7 @@ _WORDS_AT_ONCE = 20_000
 """Rows times their longest question or parse. It bounds the memory of a search."""
 _ROWS_OF_A_STEP = 12
 """Scoring holds every step's options at once, so it takes smaller groups."""
-_IMPOSSIBLE = -1e20
+_IMPOSSIBLE, _ROUNDING = -1e20, 1e-3
 
 
 class Written(NamedTuple):
@@ -107,12 +107,7 @@ def _beam(network: Network, questions: Sequence[Question], k: int, width: int, m
     floors = np.full(len(questions), _IMPOSSIBLE)
     while len(prefixes.owners):
         predicted = prefixes.predict().cpu().numpy()
-        bests = np.full(len(questions), -np.inf)
-        np.maximum.at(bests, prefixes.owners, prefixes.scores + predicted.max(1))
-        needed = np.maximum(floors, bests - margin)[prefixes.owners] - prefixes.scores
-        rows, choices = np.divmod(
-            np.flatnonzero(predicted >= needed.astype(predicted.dtype)[:, None]), predicted.shape[1]
-        )
+        rows, choices = _contenders(prefixes, predicted, floors, width, margin)
         scores, owners = prefixes.scores[rows] + predicted[rows, choices], prefixes.owners[rows]
         order = np.lexsort((-scores, owners))
         order = order[np.arange(len(order)) - np.searchsorted(owners[order], owners[order]) < width]
@@ -122,6 +117,19 @@ def _beam(network: Network, questions: Sequence[Question], k: int, width: int, m
             if ends := sorted((written.score for written in prefixes.finished[owner]), reverse=True):
                 floors[owner] = max(_IMPOSSIBLE, ends[0] - margin, *ends[k - 1 : k])
     return prefixes.best_first()
+
+
+def _contenders(
+    prefixes: _Prefixes, predicted: NDArray[np.float64], floors: NDArray[np.float64], width: int, margin: float
+) -> tuple[Numbers, Numbers]:
+    """The rows and choices that might enter the beam, so that only they are sorted."""
+    owners, firsts, of_row = np.unique(prefixes.owners, return_index=True, return_inverse=True)
+    needed = np.maximum(floors[owners], np.maximum.reduceat(prefixes.scores + predicted.max(1), firsts) - margin)
+    if margin == math.inf and width < predicted.shape[1]:  # The best prefix may fill the beam alone.
+        last = np.partition(predicted[firsts], -width)[:, -width]
+        needed = np.maximum(needed, prefixes.scores[firsts] + last - _ROUNDING)
+    least = (needed[of_row] - prefixes.scores).astype(predicted.dtype)
+    return np.divmod(np.flatnonzero(predicted >= least[:, None]), predicted.shape[1])
 
 
 def sample(

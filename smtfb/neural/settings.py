@@ -10,13 +10,13 @@ BACKEND, COMBINED = "neural", "combined"
 HEADS = 4
 BEAM = 12
 """The default for `--pop-limit`."""
-MARGIN = 8.0
+MARGIN = 5.0
 """How far a prefix's log probability may be behind the best one's, when only the best parse is wanted."""
-LEARNING_MARGIN = 16.0
+LEARNING_MARGIN = 8.0
 """The same for the candidates of a tuner."""
 TUNING_RATE, LEARNING_RATE = 0.001, 0.001
 """Adam's, in `tune` and in `learn`."""
-TUNING = {"epochs": 3, "kbest": 10, "batch_size": 80, "samples": 10}
+TUNING = {"epochs": 3, "kbest": 10, "batch_size": 80, "margin": 4.0, "samples": 10}
 """What `tune` takes in place of the log-linear defaults. The sizes are those of Lawrence (2018), section 6.2."""
 LOG_LINEAR_ONLY = ("features", "adapt", "leave_one_out", "optimizer", "l1", "l2", "sharpness", "restarts", "directions")
 NEURAL_WEIGHT = 0.5

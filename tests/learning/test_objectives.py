@@ -80,6 +80,18 @@ def test_no_verdict_moves_nothing(algo):
     assert terms(algo, {}, references=["d"]) == {}
 
 
+def test_ramp_t_moves_only_the_tokens_that_hope_and_fear_do_not_share():
+    listed = Listed({"a b c b": 1, "c d a": 0})
+    trial = Trial(Example(0, "x"), listed, Reaching([]), lambda candidate: "d" in candidate.output, Memory())
+    assert OBJECTIVES["ramp+t"](trial) == [(listed[1], 1, [0, 1, 0]), (listed[0], -1, [0, 1, 0, 1])]
+
+
+@pytest.mark.parametrize("algo", ["ramp", "ramp-search", "ramp1", "ramp+t"])
+def test_a_failure_beyond_the_margin_is_no_fear(algo):
+    assert terms(algo, "ab", margin=2) == {"a": 1, "c": -1}
+    assert terms(algo, "ab", margin=1.9, memory=Memory(fears=["c"])) == {}
+
+
 def test_an_output_without_a_verdict_is_passed_over():
     assert terms("ramp", {"a": 1, "c": 0}) == {"a": 1, "c": -1}
 
