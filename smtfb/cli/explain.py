@@ -1,8 +1,10 @@
 """Prints what `--explain` shows."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 from smtfb.cli.options import print_lines, to_json
+from smtfb.errors import InputError
 from smtfb.text.lines import TextFile
 
 if TYPE_CHECKING:
@@ -14,12 +16,15 @@ def print_explanations(
 ) -> None:
     """A block for each output, ended by an empty line; as JSON, a line for each."""
     from smtfb.decoding.explanation import applied_rules, explanation_lines
-    from smtfb.decoding.results import Tally
+    from smtfb.decoding.results import Hypothesis, Tally
+    from smtfb.training.chart_model import ChartModel
 
+    if not isinstance(model, ChartModel):
+        raise InputError(f"--explain shows rules, which a {model.manifest.backend} parser lacks; use --kbest instead")
     tally = Tally(text.name)
     results = model.stream(text, kbest or 1, distinct=not all_derivations, jobs=jobs)
     for number, result in enumerate(tally.watch(results)):
-        for found in result.hypotheses:
+        for found in cast("Sequence[Hypothesis]", result.hypotheses):
             if as_json:
                 rules = [rule._asdict() for rule in applied_rules(found, model.weights)]
                 explained = {"output": found.output, "score": found.score, "features": found.features, "rules": rules}
