@@ -3,7 +3,7 @@
     log pi(output) = log Z(the output's derivations) - log Z(all derivations)
 
 and its gradient is alpha times the difference of the two sets' expected features, which inside-outside gives. A
-reward model's prediction does not decompose over edges, so the estimators that need one are left to the listed policies.
+reward model's prediction does not decompose over edges, so estimators that need one are left to the listed policies.
 """
 
 from collections.abc import Iterator, Sequence
