@@ -1,5 +1,6 @@
 """The systems of Lawrence (2018), section 7.3: trained on Europarl, and put to work on TED talks or on news."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -53,25 +54,32 @@ class Task:
             return self._tuned(untuned, source, target, output, epochs=7, patience=4)
         languages = {"source_language": CORPORA[self.domain][2], "target_language": "en"}
         settings = {"dev_source": source, "dev_target": target, "tokenized": self.domain == "ted", "jobs": self.jobs}
-        return made(output, lambda output: smtfb.train(*self.texts("train", general=True), output, **settings, **languages))
+        return made(
+            output, lambda output: smtfb.train(*self.texts("train", general=True), output, **settings, **languages)
+        )
 
     @cached_property
     def oracle(self) -> Path:
         return self._tuned(self.baseline, *self.texts("dev"), self.folder / "oracle", epochs=4)
 
     def loggers(self) -> list[tuple[str, Path, range]]:
-        """Each system's name, its model and the lines that it logs. No language model has seen its lines' references."""
-        targets = self.texts("train")[1]
+        """Each system's name, its model and the lines that it logs. It has not seen their references."""
+        count = len(self.texts("train")[1])
         if not self.in_domain_lm:
-            return [("baseline", self.baseline, range(len(targets)))]
-        weights, found = dict(smtfb.load(self.baseline).weights.items()), []
-        for fold in range(FOLDS):
-            own = range(fold * len(targets) // FOLDS, (fold + 1) * len(targets) // FOLDS)
-            hidden = set(targets[own.start : own.stop])
+            return [("baseline", self.baseline, range(count))]
+        folds = {f"fold{fold}": range(fold * count // FOLDS, (fold + 1) * count // FOLDS) for fold in range(FOLDS)}
+        return [(name, self.blind_to(own, name), own) for name, own in folds.items()]
+
+    def blind_to(self, numbers: Collection[int], name: str) -> Path:
+        """The baseline, with an in-domain language model that has not seen the references of these lines."""
+
+        def make(output: Path) -> None:
+            targets, baseline = self.texts("train")[1], smtfb.load(self.baseline)
+            hidden = {targets[number] for number in numbers}
             others = [line for line in targets if line not in hidden]
-            model = made(self.folder / f"fold{fold}", self._add_language_model, others, weights)
-            found.append((f"fold{fold}", model, own))
-        return found
+            self._add_language_model(others, dict(baseline.weights.items()), output)
+
+        return made(self.folder / name, make)
 
     def _tuned(self, model: Path, source: list[str], target: list[str], output: Path, **settings: Any) -> Path:
         settings |= {"algo": "mira", "held_out": 0, "jobs": self.jobs}
@@ -86,7 +94,10 @@ class Task:
                 weights[f"LanguageModel2{ending}"] = FIRST_SHARE * weights[f"LanguageModel{ending}"]
                 weights[f"LanguageModel{ending}"] *= 1 - FIRST_SHARE
         corpus = Corpus.encode((plain.read_output(line).split() for line in text), Vocabulary())
-        settings, inputs = {**plain.manifest.settings, "language_models": 2}, {**plain.manifest.inputs, "lm 2": digest(text)}
+        settings, inputs = (
+            {**plain.manifest.settings, "language_models": 2},
+            {**plain.manifest.inputs, "lm 2": digest(text)},
+        )
         with replacing(output) as draft:
             copy_model(plain.folder, draft, weights)
             store_language_model(estimate(corpus, 4), draft / "lm2")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from smtfb.pipeline.combine import combine_parsers
     from smtfb.pipeline.databases import import_database, open_database
     from smtfb.pipeline.demo import demo
+    from smtfb.pipeline.estimate import estimate
     from smtfb.pipeline.extract import extract
     from smtfb.pipeline.generate import generate_pairs
     from smtfb.pipeline.learn import learn
@@ -30,6 +31,7 @@ _HOMES = {
     "ask": "pipeline.parsing",
     "combine_parsers": "pipeline.combine",
     "demo": "pipeline.demo",
+    "estimate": "pipeline.estimate",
     "extract": "pipeline.extract",
     "generate_pairs": "pipeline.generate",
     "import_database": "pipeline.databases",
@@ -51,6 +53,7 @@ __all__ = [
     "ask",
     "combine_parsers",
     "demo",
+    "estimate",
     "extract",
     "generate_pairs",
     "import_database",

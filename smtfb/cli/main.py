@@ -8,6 +8,7 @@ import click
 
 from smtfb.cli.database import database, execute
 from smtfb.cli.demo import demo
+from smtfb.cli.estimate import estimate
 from smtfb.cli.generate import generate
 from smtfb.cli.learn import learn
 from smtfb.cli.log import log as log_commands
@@ -35,6 +36,7 @@ for command in (
     database,
     decode,
     demo,
+    estimate,
     execute,
     extract,
     learn,

@@ -54,6 +54,8 @@ class Schedule:
     seed: int
     must_update: bool = True
     """Whether a run without any update is an error."""
+    converges: bool = False
+    """Whether an epoch without an update is the last, because the next would be the same."""
 
 
 Observer: TypeAlias = Callable[[Mapping[str, float]], object]
@@ -77,6 +79,8 @@ def train(
         if epoch > IDLE_EPOCHS and not history.has_updates:
             break
         updates = learner.run_epoch(np.random.default_rng([schedule.seed, epoch])) if epoch else 0
+        if schedule.converges and epoch and not updates:
+            break
         weights = learner.weights()
         score = validation.score(weights)
         if history.improved_by(score) and (any(map(np.any, weights.values())) or not epoch):

@@ -8,7 +8,7 @@ from smtfb._ext.features import FeatureFunctions
 from smtfb._ext.grammar import Grammar
 from smtfb._ext.lattice import Lattice
 from smtfb._ext.sparse_features import TEMPLATES
-from smtfb.decoding.decoder import Arc, Decoder, glue_grammar
+from smtfb.decoding.decoder import Arc, Decoder, Positions, glue_grammar
 from smtfb.decoding.language_models import load_language_model
 from smtfb.decoding.limits import DEFAULT_POP_LIMIT
 from smtfb.storage.arrays import load_arrays
@@ -67,6 +67,13 @@ class Translator(ChartModel[Input]):
 
     def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Input]:
         sentence = self.read(line)
+        positions, tokens, unknown = self._positions(sentence)
+        lattice = self.decoder.lattice(positions)
+        chart = self.decoder.parse(lattice, self.grammars(lattice, sentence, training_pair))
+        return Prepared(Input(sentence, tokens), chart, len(sentence.words), unknown)
+
+    def _positions(self, sentence: Sentence) -> tuple[Positions, list[int], int]:
+        """With the token of each, and the number of unknown words."""
         positions: list[str | list[Arc]] = []
         tokens: list[int] = []
         unknown = 0
@@ -79,9 +86,7 @@ class Translator(ChartModel[Input]):
                 unknown += not self._was_added(word)
                 positions += self._copied_or_split(word)
             tokens += [token] * (len(positions) - len(tokens))
-        lattice = self.decoder.lattice(positions)
-        chart = self.decoder.parse(lattice, self.grammars(lattice, sentence, training_pair))
-        return Prepared(Input(sentence, tokens), chart, len(sentence.words), unknown)
+        return positions, tokens, unknown
 
     def grammars(self, lattice: Lattice, sentence: Sentence, training_pair: int | None) -> list[Grammar]:
         return [
@@ -99,9 +104,17 @@ class Translator(ChartModel[Input]):
         return parts
 
     def write(self, prepared: Prepared[Input], derivations: Derivations, index: int) -> str:
+        return self._written(prepared.source, derivations, index)
+
+    def write_stored(self, line: str, derivations: Derivations, index: int) -> str:
+        """As `write`, for derivations from the line's stored forest."""
+        sentence = self.read(line)
+        return self._written(Input(sentence, self._positions(sentence)[1]), derivations, index)
+
+    def _written(self, source: Input, derivations: Derivations, index: int) -> str:
         if not self.target_form.tokenizer:
             return derivations.output(index)
-        sentence, tokens = prepared.source
+        sentence, tokens = source
         copied = {place: sentence.spellings[tokens[start]] for place, start in derivations.copied(index).items()}
         return self.target_form.write(derivations.output(index).split(), sentence, copied)
 

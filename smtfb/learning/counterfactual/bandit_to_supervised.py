@@ -54,7 +54,9 @@ def bandit_to_supervised(
     held = _chosen(lesson, lesson.held_out, ENTRIES // 10) if len(lesson.held_out) else chosen
     dev = lesson.dev.examples if lesson.dev else list(map(example, held.tolist()))
     mert = Mert(model.dense_features, tuning.restarts, tuning.directions, lesson.jobs)
-    learner = BatchLearner(_ForestLists(model, forests), list(forests), mert, METRICS["bleu"], tuning.kbest, lesson.jobs)
+    learner = BatchLearner(
+        _ForestLists(model, forests), list(forests), mert, METRICS["bleu"], tuning.kbest, lesson.jobs
+    )
     return lesson.train(learner, dev_bleu(model, dev, lambda: (store, model.weights)), DEFAULTS)
 
 

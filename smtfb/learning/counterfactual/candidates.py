@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from smtfb._ext.derivations import Derivations
+from smtfb.decoding.results import Scored
 from smtfb.decoding.weights import is_sparse
 from smtfb.learning.counterfactual.estimators import Values
 from smtfb.storage.arrays import load_arrays, save_arrays
@@ -46,7 +47,9 @@ class Listed(NamedTuple):
     """For each of the source's entries, the first candidate with its output."""
 
     @classmethod
-    def of(cls, lists: Sequence[Derivations], columns: Columns, source_words: int, logged: Sequence[str | None]) -> "Listed":
+    def of(
+        cls, lists: Sequence[Derivations], columns: Columns, source_words: int, logged: Sequence[str | None]
+    ) -> "Listed":
         """`lists` holds at least one, which may be empty."""
         values, numbers, sizes = [], [], []
         for derivations in lists:
@@ -60,6 +63,15 @@ class Listed(NamedTuple):
         places = _first_places(outputs)
         found = [UNREACHED if output is None else places[output] for output in logged]
         return cls(source_words, outputs, scores, *map(np.concatenate, (values, numbers, sizes)), found)
+
+    @classmethod
+    def of_outputs(cls, found: Sequence[Scored], columns: Columns, source_words: int, logged: list[int]) -> "Listed":
+        """For any kind of model, and slower."""
+        rows = [output.features for output in found]
+        values = np.array([value for row in rows for value in row.values()], np.float32)
+        numbers = np.array([columns.numbers.get(name, len(columns)) for row in rows for name in row], np.int32)
+        outputs, scores = [output.output for output in found], [output.score for output in found]
+        return cls(source_words, outputs, scores, values, numbers, np.array(list(map(len, rows)), np.int32), logged)
 
 
 @dataclass(frozen=True)
@@ -85,7 +97,9 @@ class Candidates:
 
     @classmethod
     def of(cls, sources: Iterable[Listed], columns: Columns) -> "Candidates":
-        sources = [s if s.outputs else s._replace(outputs=[""], scores=[0], sizes=np.zeros(1, np.int32)) for s in sources]
+        sources = [
+            s if s.outputs else s._replace(outputs=[""], scores=[0], sizes=np.zeros(1, np.int32)) for s in sources
+        ]
         counts = [len(source.outputs) for source in sources]
         starts = np.append(0, np.cumsum(counts))
         values, numbers, sizes = (np.concatenate([s[field] for s in sources]) for field in (3, 4, 5))

@@ -35,7 +35,14 @@ class ForestStore:
 
     def path(self, model: ChartModel[Any], weights: Weights, sources: Sequence[str]) -> Path:
         options = model.options
-        setup = version("smtfb"), model.manifest.digest, model.sparse, options.pop_limit, options.raw, options.max_length
+        setup = (
+            version("smtfb"),
+            model.manifest.digest,
+            model.sparse,
+            options.pop_limit,
+            options.raw,
+            options.max_length,
+        )
         weighted = sorted((name, weight) for name, weight in weights.items() if weight)
         return self.folder / f"{digest([repr((setup, self.edges, weighted)), *map(repr, sources)])[:32]}.forests"
 
@@ -56,7 +63,9 @@ class ForestStore:
 
         return self.filled(self.path(model, weights, sources), model, decode, sources)
 
-    def filled(self, path: Path, model: ChartModel[Any], make: Callable[[Any], Forest], items: Iterable[Any]) -> StoredForests:
+    def filled(
+        self, path: Path, model: ChartModel[Any], make: Callable[[Any], Forest], items: Iterable[Any]
+    ) -> StoredForests:
         """The file, which is written unless it is there."""
         vocabulary = model.decoder.vocabulary
 

@@ -21,6 +21,8 @@ class Defaults(NamedTuple):
     patience: int | None
     batch_size: int
     must_update: bool = True
+    converges: bool = False
+    """As in `Schedule`."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Lesson:
     ) -> tuple[Any, History]:
         settings = self.settings
         epochs = (settings.epochs or defaults.epochs) * settings.validations
-        schedule = Schedule(epochs, settings.patience or defaults.patience, settings.seed, defaults.must_update)
+        schedule = Schedule(
+            epochs, settings.patience or defaults.patience, settings.seed, defaults.must_update, defaults.converges
+        )
         return train(learner, validation, schedule, self.checkpoints / "epoch.npz", clocks or {}, self.on_epoch)
 
 

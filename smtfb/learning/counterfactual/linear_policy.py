@@ -11,9 +11,10 @@ from smtfb.learning.counterfactual.redecoding import Redecoding
 from smtfb.learning.counterfactual.steps import FIRST_STEP, NaturalSteps
 from smtfb.learning.loop import State
 
-LEAST_SAMPLE_SHARE = 0.1
+SPARSE_PRIOR = 1000
+"""A sparse feature takes half a step if its variances among candidates, summed over the log, come to this."""
+LEAST_SAMPLE_SHARE = 0.2
 """Of the effective sample size at the start. Theorem 2's optimum has an effective size of one entry."""
-RETRIES = 4
 
 
 class LinearPolicy:
@@ -24,8 +25,11 @@ class LinearPolicy:
         self._weights = redecoding.start
         self._scores: Scores | None = None
         self._batch = lesson.training
+        self._anchored = False
+        """Whether the lists have proved to be as far as they can go."""
         spread = redecoding.listed_scorer.spread(self._weights)
-        self._steps = NaturalSteps(spread, lesson.settings.learning_rate or FIRST_STEP)
+        shrinkage = SPARSE_PRIOR * redecoding.definition.alpha**2 / len(lesson.training)
+        self._steps = NaturalSteps(spread, shrinkage, lesson.settings.learning_rate or FIRST_STEP)
         self._least_sample = LEAST_SAMPLE_SHARE * self._sample_size()
 
     def score(self, entries: Numbers, *, learning: bool = False) -> Scores:
@@ -40,17 +44,23 @@ class LinearPolicy:
         outputs[self._batch], expected[self._batch] = slopes.outputs, slopes.expected
         before, scores = self._weights, self._scores
         gradient = self._redecoding.scorer.gradient(before, outputs, expected)
-        for _ in range(RETRIES):
-            if (moved := self._steps.taken(before, gradient)) is None:
-                break
-            self._move(moved)
-            if self._sample_size() >= self._least_sample:
-                if self._redecoding.follow(moved):
-                    self._scores = None
+        while (moved := self._steps.taken(before, gradient)) is not None:
+            if self._go(moved):
                 return True
             self._steps.size /= 2
         self._weights, self._scores = before, scores
         return False
+
+    def _go(self, weights: Values) -> bool:
+        """Unless that leads beyond what the log can vouch for."""
+        redecoding, length = self._redecoding, self._steps.length(weights)
+        self._move(weights)
+        covered = redecoding.covers(weights, length)
+        if (self._anchored and not covered) or self._sample_size() < self._least_sample:
+            return False
+        if not covered:
+            self._anchored, self._scores = not redecoding.renew(weights, length), None
+        return covered or not self._anchored
 
     def _move(self, weights: Values) -> None:
         self._weights, self._scores = weights, None
@@ -66,9 +76,9 @@ class LinearPolicy:
     def state(self) -> State:
         redecoding, last = self._redecoding, self._steps.last
         arrays = {"weights": self._weights, "decoded": redecoding.decoded_under, "listed": redecoding.listed_under}
-        return State(self._steps.size, arrays | ({} if last is None else {"last": last}))
+        return State([self._steps.size, self._anchored], arrays | ({} if last is None else {"last": last}))
 
     def restore(self, state: State) -> None:
-        self._steps.size, self._steps.last = state.plain, state.arrays.get("last")
+        (self._steps.size, self._anchored), self._steps.last = state.plain, state.arrays.get("last")
         self._redecoding.move_to(state.arrays["decoded"], state.arrays["listed"])
         self._move(state.arrays["weights"])

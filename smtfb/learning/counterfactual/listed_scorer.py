@@ -36,14 +36,14 @@ class ListedScorer:
     def __init__(
         self,
         tables: Sequence[Table],
+        entries: int,
         listed_under: Values,
         alpha: float,
         predictions: Callable[[Table], Values] | None,
         jobs: int | None,
     ) -> None:
         self._tables, self._listed_under, self._alpha = tables, listed_under, alpha
-        self._predictions, self._jobs = predictions, jobs
-        self._entries = sum(len(table.entries) for table in tables)
+        self._entries, self._predictions, self._jobs = entries, predictions, jobs
 
     def score(self, weights: Values) -> Scores:
         def score(table: Table, rows: Candidates, log_probabilities: Values) -> list[Values]:
@@ -55,7 +55,7 @@ class ListedScorer:
                 found += [np.where(reached, predictions[rows.logged], np.nan), expected[rows.askers]]
             return found
 
-        scores = np.empty((3 if self._predictions else 1, self._entries))
+        scores = np.zeros((3 if self._predictions else 1, self._entries))
         for table, found in zip(self._tables, self._each(score, weights, self._tables), strict=True):
             scores[:, table.entries] = found
         return Scores(*scores)

@@ -5,6 +5,7 @@ import json
 import mmap
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -90,9 +91,10 @@ class Logbook:
 
     def check_form(self, model: Model[Any]) -> None:
         """Refuse a log whose texts are plainly not in the model's form."""
-        sample = [self[number] for number in range(0, len(self), 1 + len(self) // _FORM_SAMPLE)]
-        model.check_sources([entry.source for entry in sample], f"{self.name}, in its sources,")
-        model.check_outputs([entry.output for entry in sample], f"{self.name}, in its outputs,")
+        sample = {entry.line: entry for entry in islice(self, _FORM_SAMPLE)}
+        entries = [sample.get(line) for line in range(1, max(sample) + 1)]  # So that a message names the right line.
+        model.check_sources([entry.source if entry else "" for entry in entries], f"the sources of {self.name}")
+        model.check_outputs([entry.output if entry else "" for entry in entries], f"the outputs of {self.name}")
 
     def by_system(self, reachable: NDArray[np.bool_]) -> list[System]:
         """`reachable` says of each entry whether the model can produce its output."""

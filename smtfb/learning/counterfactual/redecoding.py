@@ -14,9 +14,10 @@ import numpy as np
 from smtfb._ext.weights import Weights
 from smtfb.decoding.forests import kbest
 from smtfb.learning.counterfactual.candidates import Columns
-from smtfb.learning.counterfactual.estimators import Values
+from smtfb.learning.counterfactual.estimators import Values, effective_sample_size
 from smtfb.learning.counterfactual.forest_policy import ForestScorer
 from smtfb.learning.counterfactual.forest_store import ForestStore
+from smtfb.learning.counterfactual.learner import Scores, evidence_of
 from smtfb.learning.counterfactual.lesson import Lesson
 from smtfb.learning.counterfactual.listed_scorer import ListedScorer, Scorer
 from smtfb.learning.counterfactual.listing import SAMPLED_SHARDS, Table, common_sparse_features, evenly, list_candidates
@@ -30,8 +31,10 @@ from smtfb.training.chart_model import ChartModel
 
 PROBED = 10
 """Sources of each sampled shard."""
-STALE_LIST, STALE_FOREST = 0.5, 2.0
-"""The mean, in nats, by which the best output of a list may trail its forest's, and that a new search's."""
+STALE_LIST, STALE_FOREST = 0.75, 0.75
+"""The mean by which the best output of a list may trail its forest's, and that a new search's, in weights' lengths."""
+KEPT_SAMPLE = 0.8
+"""The share of the effective sample size that new lists must keep."""
 
 
 class Redecoding:
@@ -72,7 +75,8 @@ class Redecoding:
     @property
     def listed_scorer(self) -> ListedScorer:
         predictions = self._predictions if self._lesson.settings.estimator.control else None
-        return ListedScorer(self.tables, self.listed_under, self.definition.alpha, predictions, self._lesson.jobs)
+        entries, alpha = len(self._lesson.logbook), self.definition.alpha
+        return ListedScorer(self.tables, entries, self.listed_under, alpha, predictions, self._lesson.jobs)
 
     @property
     def scorer(self) -> Scorer:
@@ -87,12 +91,21 @@ class Redecoding:
         choices = {"regressor": lesson.regressor, "seed": lesson.settings.seed, "jobs": lesson.jobs}
         return RewardModel(lesson.logbook, self._first_tables, lesson.training, **choices)
 
-    def follow(self, weights: Values) -> bool:
-        """Returns whether anything was renewed."""
-        named = Weights(self.named(weights))
-        if self._list_lag(weights, named) <= STALE_LIST:
+    def covers(self, weights: Values, length: float) -> bool:
+        """Whether the lists hold the outputs that these weights prefer. `length` is the weights' own, in nats."""
+        return self._list_lag(weights, Weights(self.named(weights))) <= STALE_LIST * length
+
+    def renew(self, weights: Values, length: float) -> bool:
+        """List again, and decode again if need be; unless the log would have little to say about the new lists.
+
+        Among outputs that are all unlike the logged ones, only the reward model would steer, and it is easily misled.
+        """
+        named, place = Weights(self.named(weights)), len(self._decoded) // 2
+        tried = list_candidates([self._decoded[place]], named, self._listed, self.columns, self._scratch / "tables", 1)
+        old = self._sample_size(self.tables[place], self.listed_under, weights)
+        if self._sample_size(tried[0], weights, weights) < KEPT_SAMPLE * old:
             return False
-        refresh = self._lesson.settings.refresh and self._forest_lag(named) > STALE_FOREST
+        refresh = self._lesson.settings.refresh and self._forest_lag(named) > STALE_FOREST * length
         log.info("the weights have moved far: %s again", "decoding" if refresh else "listing candidates")
         for part in ("tables", "forests") if refresh else ("tables",):
             shutil.rmtree(self._scratch / part, ignore_errors=True)
@@ -118,6 +131,13 @@ class Redecoding:
             with replacing(path) as draft:
                 np.save(draft, self.reward_model.predict(table))
         return np.load(path)  # type: ignore[no-any-return]
+
+    def _sample_size(self, table: Table, listed_under: Values, weights: Values) -> float:
+        logbook = self._lesson.logbook
+        scorer = ListedScorer([table], len(logbook), listed_under, self.definition.alpha, None, 1)
+        scores = Scores(scorer.score(weights).log_probabilities[table.entries])
+        evidence = evidence_of(logbook, table.entries, scores, self._lesson.settings.estimator)
+        return effective_sample_size(evidence.log_weights)
 
     def _list_lag(self, weights: Values, named: Weights) -> float:
         lags = []

@@ -41,6 +41,8 @@ ESTIMATORS = {
 ALGORITHMS = tuple(ESTIMATORS)
 OSL_SCHEDULES = ("once", "epoch", "validation", "minibatch")
 B2S_CHOICES = ("top", "random")
+VALUED_POLICIES = ("sampling", "best")
+RESAMPLES, MOST_RESAMPLES = 1000, 100_000
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from smtfb.learning.counterfactual.forest_store import SHARD, ForestStore, empty
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.logs.definition import PolicyDefinition
 from smtfb.learning.logs.outputs import force_text, restrict_to_text
-from smtfb.parallel import ordered_map
 from smtfb.progress import track
 from smtfb.storage.outputs import digest
 from smtfb.training.chart_model import ChartModel
@@ -42,14 +41,13 @@ class Shard:
 def shards_of(logbook: Logbook, model: ChartModel[Any], stand_ins: Mapping[str, ChartModel[Any]]) -> list[Shard]:
     """A source goes to the stand-in for the system that logged it first."""
     first_systems = logbook.systems[np.unique(logbook.sources, return_index=True)[1]]
-    groups, rest = [], np.ones(logbook.source_count, np.bool_)
-    for number, system in enumerate(logbook.system_names):
-        if system is not None and system in stand_ins:
-            groups.append((stand_ins[system], np.flatnonzero(first_systems == number)))
-            rest &= first_systems != number
+    decoders = [stand_ins.get(system or "", model) for system in logbook.system_names]
+    digests = [decoder.manifest.digest for decoder in decoders]
+    groups = np.array([digests.index(own) for own in digests])[first_systems]
     return [
-        Shard(decoder, logbook, sources[start : start + SHARD])
-        for decoder, sources in [*groups, (model, np.flatnonzero(rest))]
+        Shard(decoders[group], logbook, sources[start : start + SHARD])
+        for group in np.unique(groups).tolist()
+        for sources in [np.flatnonzero(groups == group)]
         for start in range(0, len(sources), SHARD)
     ]
 

@@ -19,7 +19,7 @@ from smtfb.learning.counterfactual.redecoding import Redecoding
 from smtfb.learning.counterfactual.reward_model import check_regressor
 from smtfb.learning.counterfactual.settings import ESTIMATORS
 from smtfb.learning.counterfactual.shards import Shard, shards_of
-from smtfb.learning.counterfactual.validation import dev_bleu, sure_gain
+from smtfb.learning.counterfactual.validation import dev_bleu, estimated_gain
 from smtfb.learning.history import History
 from smtfb.learning.logs.definition import POLICY, PolicyDefinition, definition_of
 from smtfb.progress import log
@@ -64,8 +64,8 @@ def _follow_estimator(
             model, lesson.dev.examples, lambda: (redecoding.store, Weights(redecoding.named(redecoding.decoded_under)))
         )
     else:
-        validation = sure_gain(policy, lesson, len(redecoding.columns))
-    learnt = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook)))
+        validation = estimated_gain(policy, lesson, len(redecoding.columns))
+    learnt = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook), converges=True))
     shutil.rmtree(scratch, ignore_errors=True)
     return learnt
 

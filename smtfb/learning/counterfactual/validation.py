@@ -9,10 +9,10 @@ import numpy as np
 from smtfb._ext.weights import Weights
 from smtfb.decoding.forests import kbest
 from smtfb.learning.counterfactual.appraisal import full_value, resampled
-from smtfb.learning.counterfactual.estimators import Evidence
 from smtfb.learning.counterfactual.forest_store import SHARD, ForestStore
 from smtfb.learning.counterfactual.learner import LoggedPolicy, evidence_of
 from smtfb.learning.counterfactual.lesson import Lesson
+from smtfb.learning.counterfactual.logbook import Numbers
 from smtfb.learning.examples import Example
 from smtfb.learning.loop import Validation
 from smtfb.learning.metrics import METRICS
@@ -20,7 +20,7 @@ from smtfb.training.chart_model import ChartModel
 
 STANDARD_ERRORS = 3
 """By which a gain must exceed chance. Many epochs are tried, and a step along noise can cost several points of BLEU."""
-RESAMPLES = 100
+RESAMPLES, LEAST_TESTED = 60, 20
 
 
 def dev_bleu(
@@ -42,24 +42,33 @@ def dev_bleu(
     return Validation("held-out BLEU", score)
 
 
-def sure_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: int) -> Validation:
-    """The estimated gain in reward over the starting weights, in points, less a margin for chance.
+def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: int) -> Validation:
+    """The gain in reward on held-out entries, in points; but at most 0 while it may be chance.
 
-    Call it before the policy has moved. If no entry is held out, the margin also covers what fitting alone would gain.
+    Call it before the policy has moved.
     """
-    entries = lesson.held_out if len(lesson.held_out) else lesson.training
-    margin = STANDARD_ERRORS + (0 if len(lesson.held_out) else math.sqrt(weights_that_move))
-    estimator = lesson.settings.estimator
+    logbook, estimator = lesson.logbook, lesson.settings.estimator
     estimator = estimator._replace(reweighted=True, control="fitted" if estimator.control else None)
-    start = evidence_of(lesson.logbook, entries, policy.score(entries), estimator)
-
-    def gain(now: Evidence, before: Evidence) -> float:
-        return float(np.nan_to_num(full_value(estimator, now) - full_value(estimator, before)))
+    everything = np.arange(len(logbook))
+    held_out = lesson.held_out if len(lesson.held_out) else everything
+    # The whole log is the stronger test for a few weights. Fitting n of them to noise gains about sqrt(n) errors.
+    tests = [(lesson.held_out, STANDARD_ERRORS), (everything, STANDARD_ERRORS + math.sqrt(weights_that_move))]
+    start = evidence_of(logbook, everything, policy.score(everything), estimator)
 
     def score(_weights: Mapping[str, float]) -> float:
-        now = evidence_of(lesson.logbook, entries, policy.score(entries), estimator)
-        samples = resampled(lesson.logbook.sources[entries], RESAMPLES, lesson.settings.seed)
-        error = float(np.std([gain(now.at(sample), start.at(sample)) for sample in samples]))
-        return round(100 * (gain(now, start) - margin * error), 9)
+        now = evidence_of(logbook, everything, policy.score(everything), estimator)
 
-    return Validation("sure gain", score)
+        def gain(entries: Numbers) -> float:
+            return float(
+                np.nan_to_num(full_value(estimator, now.at(entries)) - full_value(estimator, start.at(entries)))
+            )
+
+        def error(entries: Numbers) -> float:
+            samples = resampled(logbook.sources[entries], RESAMPLES, lesson.settings.seed)
+            return float(np.std([gain(entries[sample]) for sample in samples]))
+
+        found = round(100 * gain(held_out), 9)
+        sure = found > 0 and any(len(e) >= LEAST_TESTED and gain(e) > errors * error(e) for e, errors in tests)
+        return found if sure else min(found, 0)
+
+    return Validation("estimated gain", score)

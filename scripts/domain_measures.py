@@ -1,0 +1,139 @@
+"""What `learning_from_logs.py` measures."""
+
+import statistics
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+import domain_logs as logs
+import smtfb
+from domain_shift import Task
+from recipe import remembered
+from smtfb.decoding.forests import kbest, prune
+from smtfb.learning.counterfactual.appraisal import appraise
+from smtfb.learning.counterfactual.candidates import Columns
+from smtfb.learning.counterfactual.estimators import control_of
+from smtfb.learning.counterfactual.learner import evidence_of
+from smtfb.learning.counterfactual.listed_scorer import ListedScorer
+from smtfb.learning.counterfactual.listing import list_candidates
+from smtfb.learning.counterfactual.reward_model import RewardModel
+from smtfb.learning.counterfactual.settings import ESTIMATORS
+from smtfb.learning.counterfactual.survey import survey
+from smtfb.learning.logs.definition import definition_of
+from smtfb.learning.logs.ratings import judge_by_bleu
+from smtfb.learning.logs.sampling import stream_choices
+from smtfb.learning.metrics import METRICS
+from smtfb.parallel import ordered_map
+from smtfb.pipeline.learn import open_logbook
+from smtfb.storage.outputs import digest
+
+LOGS, ENTRIES = 5, 10_000
+SIZES = (500, 2000, 8000, 10**9)
+
+
+def test_scores(task: Task, models: Mapping[str, Path]) -> dict[str, dict[str, float]]:
+    """Full decoding of the test set. The p-values are against the first model."""
+    (sources, references), model = task.texts("test"), logs.opened(task.baseline)
+    weights = {name: smtfb.load(path).weights for name, path in models.items()}  # type: ignore[attr-defined]
+    files = {
+        name: task.folder / f"test-{digest(map(repr, sorted(own.items())))[:12]}.json" for name, own in weights.items()
+    }
+    missing = {file: weights[name] for name, file in files.items() if not file.exists()}
+
+    def outputs(source: str) -> list[str]:
+        prepared = model.prepare(source)
+        return [
+            model.write(prepared, model.derive(prepared, own, 1), 0) if prepared.words else ""
+            for own in missing.values()
+        ]
+
+    for file, lines in zip(
+        missing, zip(*ordered_map(outputs, sources * bool(missing), task.jobs), strict=True), strict=True
+    ):
+        remembered(file, lambda lines=lines: lines)  # type: ignore[misc]
+    distinct = list(dict.fromkeys(files.values()))
+    texts = [remembered(file, list) for file in distinct]
+    scores = smtfb.score(texts, [references], tokenized=task.domain == "ted", resamples=1, trials=2000)
+    found = [{"bleu": s.score, "p": s.p_value or 1, "ratio": s.details["length_ratio"]} for s in scores]
+    return {name: dict(found[distinct.index(file)]) for name, file in files.items()}
+
+
+def reward_model_errors(task: Task) -> list[list[object]]:
+    """With the share of logged outputs that were recovered from their text."""
+    model, rows = logs.opened(task.baseline), []
+    columns, definition = Columns(model.dense_features), definition_of(model)
+    for kind, variants in (
+        ("deterministic", [(False, True), (True, True), (True, False)]),
+        ("stochastic", [(True, True)]),
+    ):
+        logbook, folder = open_logbook(smtfb.Log(getattr(logs, kind)(task))), logs.store_of(task).folder
+        tables = list_candidates(
+            logs.decoded_shards(task, logbook), model.weights, definition, columns, folder, task.jobs
+        )
+        entries, still = np.arange(len(logbook)), np.zeros(len(columns))
+        for per_word, cross_fitted in variants:
+            fitted = RewardModel(logbook, tables, entries, jobs=task.jobs, per_word=per_word, cross_fitted=cross_fitted)
+            scores = ListedScorer(tables, len(logbook), still, definition.alpha, fitted.predict, task.jobs).score(still)
+            control = control_of(ESTIMATORS["cdc"], evidence_of(logbook, entries, scores, ESTIMATORS["cdc"]))
+            figures = [f"{figure:.2f}" for figure in (*(100 * error for error in fitted.errors or ()), control)]
+            reached = f"{np.isfinite(scores.log_probabilities).sum():,} of {len(logbook):,}"
+            rows.append([task.name, kind, "per word" if per_word else "sums", cross_fitted, *figures, reached])
+    return rows
+
+
+def estimates(task: Task) -> list[list[object]]:
+    """The baseline logs, and the oracle is valued. Each source is decoded once for the five logs."""
+    drawn = [list(logs.read(logs.stochastic(task, seed, ENTRIES))) for seed in range(1, LOGS + 1)]
+    weights = dict(smtfb.load(task.oracle).weights.items())  # type: ignore[attr-defined]
+    target = smtfb.load(task.blind_to({entry["id"] - 1 for entry in drawn[0]}, "valued"), weights=weights)
+    logbook, definition = open_logbook(smtfb.Log([entry for log in drawn for entry in log])), definition_of(target)
+    truths, rows = _truths(task, target, drawn[0]), []
+    for policy, truth in truths.items():
+        with TemporaryDirectory(dir=task.folder) as folder:
+            found = survey(target, logbook, definition, policy == "best", Path(folder), task.jobs)
+            parts = np.split(np.arange(len(logbook)), LOGS)
+            appraisals = [
+                appraise(
+                    found.evidence(part, None, 1, task.jobs), logbook.sources[part], clip=None, resamples=200, seed=1
+                )
+                for part in parts
+            ]
+        misses = {"the log's mean": [a.log_mean.value - truth for a in appraisals]}
+        misses |= {name: [a.estimates[name].value - truth for a in appraisals] for name in appraisals[0].estimates}
+        cells = [f"{100 * statistics.fmean(own):+.2f} ± {100 * statistics.stdev(own):.2f}" for own in misses.values()]
+        size, weight = np.mean([(a.effective_sample_size, a.mean_weight) for a in appraisals], axis=0)
+        rows.append([policy, f"{100 * truth:.2f}", *cells, f"{size:.0f}", f"{weight:.2f}"])
+    return [["policy", "truth", *misses, "effective size", "mean weight"], *rows]
+
+
+def _truths(task: Task, model: Any, entries: list[dict[str, Any]]) -> dict[str, float]:
+    references, rewards = task.texts("train")[1], []
+    listed = stream_choices(model, definition_of(model), (entry["source"] for entry in entries), task.jobs)
+    for entry, choices in zip(entries, listed, strict=True):
+        reference = [model.read_output(references[entry["id"] - 1])]
+        own = [judge_by_bleu(model.read_output(h.output), reference)["reward"] for h in choices.result.hypotheses]
+        rewards.append((np.dot(choices.probabilities, own), own[0]) if own else (0, 0))  # type: ignore[attr-defined]
+    return dict(zip(("sampling", "best"), np.mean(rewards, axis=0).tolist(), strict=True))
+
+
+def pruning_losses(task: Task, models: Mapping[str, Path]) -> list[list[object]]:
+    baseline: Any = smtfb.load(task.baseline)
+    weights = [smtfb.load(path).weights for path in models.values()]  # type: ignore[attr-defined]
+
+    def measured(pair: tuple[str, str]) -> tuple[list[int], list[list[Any]]]:
+        prepared, reference = baseline.prepare(pair[0]), [baseline.read_output(pair[1])]
+        whole = baseline.decoder.forest(prepared.chart, baseline.weights, 0)
+        forests = [prune(whole, baseline.weights, size) for size in SIZES]
+        found = [[kbest(forest, own, 1) for own in weights] for forest in forests]
+        found.append([baseline.derive(prepared, own, 1) for own in weights])
+        rows = [[METRICS["bleu"].statistics(best.outputs() or [""], reference) for best in row] for row in found]
+        return [forest.edge_count for forest in forests], rows
+
+    edges, rows = zip(*ordered_map(measured, zip(*task.texts("dev"), strict=True), task.jobs), strict=True)
+    names = [*(f"pruned to {size:,}" for size in SIZES[:-1]), "unpruned", "a new search"]
+    sizes = [*(f"{size:,.0f}" for size in np.mean(edges, axis=0)), ""]
+    scores = [[f"{100 * METRICS['bleu'].score(sums):.2f}" for sums in row] for row in np.sum(rows, axis=0)]
+    return [[name, size, *row] for name, size, row in zip(names, sizes, scores, strict=True)]

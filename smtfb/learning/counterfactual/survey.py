@@ -1,0 +1,108 @@
+"""What a policy makes of each entry of a log. It is decoded as it would be served, so the two cannot drift apart."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smtfb.decoding.results import Hypothesis, Scored
+from smtfb.learning.counterfactual.candidates import UNREACHED, Candidates, Columns, Listed
+from smtfb.learning.counterfactual.estimators import Evidence, Values
+from smtfb.learning.counterfactual.forest_store import SHARD
+from smtfb.learning.counterfactual.listed_scorer import ListedScorer
+from smtfb.learning.counterfactual.listing import Table
+from smtfb.learning.counterfactual.logbook import Logbook, Numbers
+from smtfb.learning.counterfactual.reward_model import RewardModel
+from smtfb.learning.logs.choices import Choices, ListedChoices
+from smtfb.learning.logs.definition import PolicyDefinition
+from smtfb.learning.logs.outputs import force_text
+from smtfb.learning.logs.sampling import choices_for, stream_choices
+from smtfb.parallel import ordered_map
+from smtfb.progress import track
+from smtfb.training.chart_model import ChartModel
+from smtfb.training.model import Model
+
+_NEVER = -1e30
+"""The score of an output outside the policy's set. It is finite, so that differences of scores stay numbers."""
+
+
+class Survey(NamedTuple):
+    logbook: Logbook
+    probabilities: Values
+    reachable: NDArray[np.bool_]
+    """For a model without forced decoding, whether the output is in its list."""
+    tables: Sequence[Table] | None
+    """Their scores are log probabilities. None if the policy is no list, and so has no direct method."""
+
+    def evidence(self, entries: Numbers, regressor: Any, seed: int, jobs: int | None) -> Evidence:
+        """The reward model sees only these entries."""
+        logbook = self.logbook
+        assert logbook.log_propensities is not None
+        with np.errstate(divide="ignore"):
+            evidence = Evidence(logbook.rewards, np.log(self.probabilities) - logbook.log_propensities)
+        if self.tables:
+            model = RewardModel(logbook, self.tables, entries, regressor=regressor, seed=seed, jobs=jobs)
+            if model.errors:
+                still = np.zeros(self.tables[0].load().dense.shape[1])
+                scores = ListedScorer(self.tables, len(logbook), still, 1.0, model.predict, jobs).score(still)
+                evidence = evidence._replace(predicted=scores.predicted, expected=scores.expected)
+        return evidence.at(entries)
+
+
+def survey(
+    model: Model[Any], logbook: Logbook, definition: PolicyDefinition, best: bool, folder: Path, jobs: int | None
+) -> Survey:
+    """With `best`, the policy always gives its best output. The tables go in `folder`."""
+    listed_by = PolicyDefinition(k=1) if best else definition
+    columns = Columns(model.dense_features if isinstance(model, ChartModel) else ())
+    sources = range(logbook.source_count)
+
+    def look(source: int, choices: Choices) -> tuple[list[float], Listed]:
+        text, outputs = logbook.source(source), [logbook[entry].output for entry in logbook.entries_of(source).tolist()]
+        probabilities = {output: choices.probability(output) for output in dict.fromkeys(outputs)}
+        return [probabilities[output] for output in outputs], _listed(model, choices, text, outputs, columns)
+
+    seen: Iterator[tuple[list[float], Listed]]
+    if isinstance(model, ChartModel):
+        seen = ordered_map(lambda s: look(s, choices_for(model, listed_by, logbook.source(s))), sources, jobs)
+    else:
+        seen = map(look, sources, stream_choices(model, listed_by, map(logbook.source, sources), jobs))
+    seen = track(seen, "decoding the log", len(sources))
+    found = Survey(logbook, np.zeros(len(logbook)), np.zeros(len(logbook), np.bool_), None)
+    tables = []
+    for start in sources[::SHARD]:
+        own = np.array(sources[start : start + SHARD])
+        table = Table(folder / str(start), own, np.concatenate([logbook.entries_of(source) for source in own.tolist()]))
+        probabilities, lists = zip(*islice(seen, SHARD), strict=True)
+        rows = Candidates.of(lists, columns)
+        rows.save(table.folder)
+        found.probabilities[table.entries] = np.concatenate(probabilities)
+        found.reachable[table.entries] = rows.logged != UNREACHED
+        tables.append(table)
+    return found if listed_by.over == "forest" else found._replace(tables=tables)
+
+
+def _listed(model: Model[Any], choices: Choices, source: str, logged: Sequence[str], columns: Columns) -> Listed:
+    """The policy's list, and then the logged outputs that it lacks but the model can produce."""
+    found: list[Scored] = list(choices.result.hypotheses)
+    shares = choices.probabilities.tolist() if isinstance(choices, ListedChoices) else [1.0]
+    scores = [float(np.log(share)) if share else _NEVER for share in shares[: len(found)]]
+    places, prepared = {}, None
+    for output in dict.fromkeys(logged):
+        own = choices.places(output) if isinstance(choices, ListedChoices) else []
+        places[output] = own[0] if own else UNREACHED
+        if not own and choices.result.words and isinstance(model, ChartModel):
+            prepared = prepared or model.prepare(source)
+            try:
+                forced = force_text(model, prepared, output, model.weights)
+            except (ValueError, OverflowError):  # Not in a parser's language, or too long to force.
+                continue
+            if len(forced):
+                places[output] = len(found)
+                found.append(Hypothesis(output, 0, forced, 0))
+                scores.append(_NEVER)
+    rows = Listed.of_outputs(found, columns, len(source.split()), [places[output] for output in logged])
+    return rows._replace(scores=scores)
