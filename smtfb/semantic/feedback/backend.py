@@ -12,7 +12,7 @@ from smtfb.decoding.weights import write_weights
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.loop import Validation
-from smtfb.progress import log, track
+from smtfb.progress import log
 from smtfb.semantic.feedback.cases import Case, Target, distinct_pairs, read_cases
 from smtfb.semantic.feedback.exam import Exam
 from smtfb.semantic.feedback.policy import GuidePolicy, Steps, with_guide
@@ -24,11 +24,9 @@ from smtfb.semantic.parsing.ranking import UNTRAINED
 from smtfb.training.folder import WEIGHTS, copy_model
 
 ALGORITHMS = ("statements", "b2s", "dpm", "dpm+r", "dpm+osl", "dpm+t", "dpm+t+osl", "ips", "ips+r")
-EPOCHS, PATIENCE = 5, 2
+EPOCHS, PATIENCE = 3, 2
 BATCH, REWEIGHTED_BATCH = 32, 2000
-LEAST_FOR_RULE = 0.05
-"""A repair with this weight may bring in new rules."""
-LEAST_OLD_SHARE = 0.2
+LEAST_OLD_SHARE = 0.3
 
 
 def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
@@ -72,13 +70,9 @@ def prepare(parts: Parts, cases: Mapping[int, Case], *, repair: bool) -> tuple[G
     grown = grow(Grown(parts, {}), *distinct_pairs(confirmed))
     sets: dict[int, Sequence[Target]] = {number: [case.logged] for number, case in cases.items()}
     if repair:
-        inquiry = Inquiry(grown, cases)
-        sets = {number: inquiry.targets(number) for number in track(cases, "repairing", len(cases))}
-        likely = [
-            (cases[number].words, targets[0])
-            for number, targets in sets.items()
-            if targets and targets[0].weight >= LEAST_FOR_RULE and cases[number].words.text not in grown.steps
-        ]
+        sets = Inquiry(grown, cases).targets()
+        best = ((cases[number].words, targets[0]) for number, targets in sets.items() if targets)
+        likely = [(words, target) for words, target in best if words.text not in grown.steps]
         grown = grow(grown, *distinct_pairs(likely))
     rules = len(grown.parts.automaton.fragments) - len(parts.automaton.fragments)
     log.info("%s of %s parses are confirmed; %s new rules", *(f"{n:,}" for n in (len(confirmed), len(cases), rules)))

@@ -1,11 +1,12 @@
 """Finds the parses that agree with the verdicts on a wrong one.
 
-There are three searches. One is free. One keeps all that was not rejected, and fills the gaps. The last fills them as
-if the words that the kept part leaves untranslated were unknown, so that it copies them into strings without a rule.
+The searches are: a free one; one that starts otherwise; and one that keeps all that was not rejected, and fills the
+gaps. Then the gaps are filled literally, as if the words that the kept part leaves untranslated were unknown. That
+copies them into strings for which there is no rule yet.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import count, product
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from smtfb.semantic.feedback.cases import Case
@@ -44,14 +45,17 @@ class Repair(NamedTuple):
     literal_score: float | None = None
     """How far it is behind the best parse of the literal search, if that found it."""
     edit: bool = False
+    """Whether it only puts words of the question in place of a rejected string."""
 
 
 class Repairs(NamedTuple):
-    found: dict[Tree, Repair]
-    loose: Sequence[int]
-    """The positions of the untranslated words."""
+    words: Words
+    logged: Sequence[Written]
     kept: Sequence[Written]
     """The logged steps that nothing was rejected in."""
+    loose: Sequence[int]
+    """The positions of the words that these leave untranslated."""
+    found: dict[Tree, Repair]
 
 
 class Repairer:
@@ -59,7 +63,11 @@ class Repairer:
         self._analyser, self._paths = parts.analyser, Paths(parts)
         self._language, self._fragments = parts.analyser.copier.language, parts.automaton.fragments
         self._rules = [("/".join(fragment.parts[:-1]), fragment.parts[-1]) for fragment in self._fragments]
-        self._families = {family for family, _ in self._rules}
+        self.known: dict[str, set[str]] = {}
+        """The rules that copy nothing, by family."""
+        for (family, text), fragment in zip(self._rules, self._fragments, strict=True):
+            if not fragment.copies:
+                self.known.setdefault(family, set()).add(text)
         self._strings = [bool(f.leaves) and f.copies in (Kind.NONE, Kind.WORD) for f in self._fragments]
 
     def logged_steps(self, case: Case, analysis: Analysis) -> list[Written]:
@@ -67,48 +75,48 @@ class Repairer:
         found = self._paths.of(analysis, case.logged.tokens, case.logged.depths)
         return self._written(analysis, found[0]) if found else []
 
-    def repairs(self, case: Case, judged: Judged, steps: Sequence[Written], wrong: Collection[int]) -> Repairs:
+    def repairs(self, case: Case, steps: Sequence[Written], wrong: Collection[int]) -> Repairs:
         """`steps` are the logged ones, and `wrong` the positions of the tokens that are to go."""
-        analysis, logged = self._analyser.analyse(case.words), case.logged
+        analysis, (_, tokens, depths, _) = self._analyser.analyse(case.words), case.logged
         kept = [step for step in steps if not any(token in wrong for token in step.tokens)]
-        gaps, loose = _gaps(logged.depths, steps, wrong), self._loose(case.words, kept)
+        gaps = _gaps(depths, steps, wrong)
         paths = self._paths.best(analysis, FREE_WIDTH, FREE_MARGIN)
         paths += self._paths.best(analysis, FREE_WIDTH, avoided=steps[0].fragment) if steps and 0 in wrong else []
-        paths += self._paths.filling(analysis, logged.tokens, logged.depths, gaps, GAP_WIDTH) if gaps else []
+        paths += self._paths.filling(analysis, tokens, depths, gaps, GAP_WIDTH) if gaps else []
         found = {
             tree: Repair(self._written(analysis, path), path.log_probability)
-            for tree, path in self._agreeing(judged, analysis, paths)
+            for tree, path in self._agreeing(case.judged, analysis, paths)
         }
-        if gaps and loose:
-            names = [step.copied for step in kept if step.copied and self._fragments[step.fragment].copies == Kind.NAME]
-            analysis = self._analyser.literally(case.words, loose, names)
-            paths = self._paths.filling(analysis, logged.tokens, logged.depths, gaps, LITERAL_WIDTH)
-            agreeing = list(self._agreeing(judged, analysis, paths))
-            for tree, path in agreeing:
-                behind = path.log_probability - agreeing[0][1].log_probability
-                found[tree] = (found.get(tree) or Repair(self._written(analysis, path)))._replace(literal_score=behind)
-            texts = [mention.text for mention in analysis.mentions if mention.kinds == Kind.WORD]
-            for tree, edited in self._edits(judged, steps, kept, texts):
-                found[tree] = (found.get(tree) or Repair(edited))._replace(edit=True)
-        return Repairs(found, loose, kept)
+        repairs = Repairs(case.words, steps, kept, self._loose(case.words, kept), found)
+        if gaps and repairs.loose:
+            self._add_literal(case, gaps, repairs)
+        return repairs
 
-    def _edits(
-        self, judged: Judged, steps: Sequence[Written], kept: Sequence[Written], texts: Sequence[str]
-    ) -> Iterator[tuple[Tree, list[Written]]]:
-        """A rejected string gives way to words of the question. Its family stays, or is one that other words spell."""
-        for place, step in enumerate(steps):
-            if not step.is_string or step in kept:
-                continue
-            head, _, own = step.rule[0].rpartition("/")
-            keys = [own, *(text for text in texts if head and f"{head}/{text}" in self._families)]
-            for key, text in product(dict.fromkeys(keys), dict.fromkeys(texts)):
-                tree = _relabelled(
-                    judged.tree,
-                    {step.tokens[-1]: self._language.unspell(text)} | ({step.tokens[-2]: key} if key != own else {}),
-                )
-                if (key == own or key not in text) and judged.agrees(self._language, tree):
-                    rule = f"{head}/{key}".lstrip("/"), text
-                    yield tree, [*steps[:place], step._replace(rule=rule), *steps[place + 1 :]]
+    def _add_literal(self, case: Case, gaps: Collection[int], repairs: Repairs) -> None:
+        names = [s.copied for s in repairs.kept if s.copied and self._fragments[s.fragment].copies == Kind.NAME]
+        analysis, found = self._analyser.literally(case.words, repairs.loose, names), repairs.found
+        paths = self._paths.filling(analysis, case.logged.tokens, case.logged.depths, gaps, LITERAL_WIDTH)
+        agreeing = list(self._agreeing(case.judged, analysis, paths))
+        for tree, path in agreeing:
+            behind = path.log_probability - agreeing[0][1].log_probability
+            found[tree] = (found.get(tree) or Repair(self._written(analysis, path)))._replace(literal_score=behind)
+        texts = list(dict.fromkeys(mention.text for mention in analysis.mentions if mention.kinds == Kind.WORD))
+        for place, step in enumerate(repairs.logged):
+            for rule, labels in self._edits(step, texts) if step.is_string and step not in repairs.kept else ():
+                tree = _relabelled(case.logged.tree, labels)
+                if self._language.start in self._language.types_of(tree) and case.judged.agrees(self._language, tree):
+                    edited = [*repairs.logged[:place], step._replace(rule=rule), *repairs.logged[place + 1 :]]
+                    found[tree] = (found.get(tree) or Repair(edited))._replace(edit=True)
+
+    def _edits(self, step: Written, texts: Sequence[str]) -> Iterator[tuple[Rule, dict[int, str]]]:
+        """A string gives way to words of the question. Its family stays, or is one that other words spell."""
+        head = step.rule[0].rpartition("/")[0]
+        keys = [key for key in texts if head and f"{head}/{key}" in self.known]
+        for text in texts:
+            last = {step.tokens[-1]: self._language.unspell(text)}
+            yield (step.rule[0], text), last
+            for key in (key for key in keys if key not in text):
+                yield (f"{head}/{key}", text), {step.tokens[-2]: self._language.unspell(key), **last}
 
     def _agreeing(self, judged: Judged, analysis: Analysis, paths: Sequence[Path]) -> Iterator[tuple[Tree, Path]]:
         """Each tree once, likeliest first."""

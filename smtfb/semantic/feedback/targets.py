@@ -2,21 +2,24 @@
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from smtfb.progress import log, track
 from smtfb.semantic.feedback.cases import Case, Target, target_of
+from smtfb.semantic.feedback.evidence import Evidence
 from smtfb.semantic.feedback.noise import Noise
-from smtfb.semantic.feedback.plausibility import Evidence
-from smtfb.semantic.feedback.repairs import Repairer, Repairs, Written
+from smtfb.semantic.feedback.plausibility import Assessor, pooled
+from smtfb.semantic.feedback.repairs import Repairer, Written
 from smtfb.semantic.feedback.verdicts import Claim, Judged, as_whole
 from smtfb.semantic.parsing.growth import Grown
+from smtfb.semantic.trees import Tree
 
 SURE = math.log(0.95)
 """The parser is sure of a statement whose steps have this log probability."""
 LEAST_WEIGHT = 0.05
-MOST_REPAIRS = 3
+LEAST_RIVAL = 0.3
+"""A repair other than the best needs this chance. Doubtful rivals blur what the entries have in common."""
 LATEST = 20
 """So many entries with the same question are taken into account."""
 
@@ -33,16 +36,16 @@ class Inquiry:
     def __init__(self, grown: Grown, cases: Mapping[int, Case]) -> None:
         parts = grown.parts
         self._cases, self._language, self._repairer = cases, parts.analyser.copier.language, Repairer(parts)
-        self.evidence, noise = Evidence(parts.automaton.fragments), Noise()
+        self._evidence, noise = Evidence(), Noise()
         self._by_question: dict[str, deque[Case]] = defaultdict(lambda: deque(maxlen=LATEST))
-        self.steps: dict[int, Sequence[Written]] = {}
+        self._steps: dict[int, Sequence[Written]] = {}
         """Of the logged parses that something was rejected in."""
         self._rejections: dict[int, list[_Rejection]] = {}
         for number, case in track(cases.items(), "weighing the verdicts", len(cases)):
             self._by_question[case.words.text].append(case)
             steps = self._repairer.logged_steps(case, grown.analyse(case.words))
             if rejections := self._count(case, steps, noise):
-                self.steps[number], self._rejections[number] = steps, rejections
+                self._steps[number], self._rejections[number] = steps, rejections
         self._beliefs = noise.beliefs()
         if rate := noise.rate():
             log.info("about %.1f%% of the verdicts seem to be slips", 100 * rate)
@@ -57,33 +60,43 @@ class Inquiry:
                 if claim.kind:
                     noise.count(kind, right)
                 rejections += [_Rejection(claim, kind)] * (not right)
-        self.evidence.count(case.words, steps, tokens[True], tokens[False])
+        self._evidence.count(case.words, steps, tokens[True], tokens[False])
         return rejections
 
-    def targets(self, number: int) -> list[Target]:
+    def targets(self) -> dict[int, Sequence[Target]]:
         """Heaviest first. What their weights lack of 1 is the chance that the right parse is none of them."""
+        sets = {number: self._settled(number) for number in self._cases}
+        unsettled = [number for number, targets in sets.items() if targets is None]
+        chances = pooled({n: self.assessor(n).guesses() for n in track(unsettled, "repairing", len(unsettled))})
+        return {n: self._repaired(n, chances[n]) if targets is None else targets for n, targets in sets.items()}
+
+    def _settled(self, number: int) -> list[Target] | None:
+        """None if the entry needs repairs."""
         case = self._cases[number]
         if number not in self._rejections:
-            return [case.logged._replace(weight=1 if case.judged.confirmed else case.judged.reward or 0.5)]
+            return [case.logged._replace(weight=case.judged.reward)] if case.judged.reward else []
         for other in reversed(self._by_question[case.words.text]):
             if other.judged.confirmed and case.judged.agrees(self._language, other.logged.tree):
                 return [other.logged]
             if case.judged.scheme is as_whole and other.logged == case.logged and other.judged.scheme is not as_whole:
                 return []  # That entry says more.
-        slip = math.prod(1 - self._beliefs.get(each.kind, 1) for each in self._rejections[number])
-        found = [case.logged._replace(weight=slip)] if slip >= LEAST_WEIGHT else []
-        if 1 - slip > 2 * LEAST_WEIGHT:
-            found += self._repaired(number, 1 - slip)
+        slip = self._slip(number)
+        return [case.logged._replace(weight=slip)] if slip > 1 - LEAST_WEIGHT else None
+
+    def _slip(self, number: int) -> float:
+        """The chance that a rejected parse is right after all."""
+        return math.prod(1 - self._beliefs.get(each.kind, 1) for each in self._rejections[number])
+
+    def _repaired(self, number: int, chances: Mapping[Tree, float]) -> list[Target]:
+        """The best repair is kept however doubtful it is, since a No must move the parser somewhere."""
+        slip, best = self._slip(number), max(chances.values(), default=0)
+        found = [self._cases[number].logged._replace(weight=slip)] if slip >= LEAST_WEIGHT else []
+        for tree, chance in chances.items():
+            if chance >= min(best, LEAST_RIVAL):
+                found.append(target_of(self._language, tree, max(LEAST_WEIGHT, (1 - slip) * chance)))
         return sorted(found, key=lambda target: -target.weight)
 
-    def _repaired(self, number: int, weight: float) -> Iterator[Target]:
-        """The best one is kept however doubtful it is, since a No must move the parser somewhere."""
-        chances = self.evidence.chances(self._cases[number].words, self.steps[number], self.repairs(number))
-        for place, (tree, chance) in enumerate(Counter(chances).most_common(MOST_REPAIRS)):
-            if weight * chance >= LEAST_WEIGHT or not place:
-                yield target_of(self._language, tree, max(LEAST_WEIGHT, weight * chance))
-
-    def repairs(self, number: int) -> Repairs:
+    def assessor(self, number: int) -> Assessor:
         """A No that is likelier to be a slip than not is passed over, unless there is no better one."""
         case, rejections = self._cases[number], self._rejections[number]
         beliefs = [self._beliefs.get(each.kind, 1) for each in rejections]
@@ -92,7 +105,8 @@ class Inquiry:
         verdicts = self._verdicts_on(case.words.text, case.judged) | dict(case.judged.verdicts)
         judged = case.judged._replace(verdicts={claim: verdicts[claim] for claim in verdicts if claim not in doubted})
         wrong = {token for claim in believed for token in claim.tokens}
-        return self._repairer.repairs(case, judged, self.steps[number], wrong)
+        repairs = self._repairer.repairs(case._replace(judged=judged), self._steps[number], wrong)
+        return Assessor(repairs, self._evidence, self._repairer.known)
 
     def _verdicts_on(self, question: str, judged: Judged) -> dict[str, bool]:
         """The majority's, over the latest entries with this question."""
