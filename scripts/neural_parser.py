@@ -29,8 +29,8 @@ FROM_FEEDBACK = {
     "MRT+NEG": {"algo": "mrt+neg"},
     "RAMP1": {"algo": "ramp1"},
     "RAMP2": {"algo": "ramp2"},
-    "RAMP, few, m=1": {"algo": "ramp-search", "batch_size": 1, "questions": FEW, "epochs": 1},
-    "RAMP, few, m=80": {"algo": "ramp-search", "questions": FEW, "epochs": 1},
+    "RAMP, few, m=1": {"algo": "ramp-search", "batch_size": 1, "questions": FEW},
+    "RAMP, few, m=80": {"algo": "ramp-search", "questions": FEW},
 }
 FROM_LOG = {
     "DPM+T+OSL": {"algo": "dpm+t+osl"},
@@ -77,6 +77,7 @@ def main() -> None:
     parts = ["v2", "v1", "split2"]
     options.add_argument("--parts", nargs="+", choices=parts, default=parts, help="the experiments to run")
     options.add_argument("--seeds", type=int, default=3, help="runs of each objective, all from one baseline")
+    options.add_argument("--epochs", type=int, default=1, help="passes over the questions or the log, in split 2")
     systems = [*FROM_FEEDBACK, *FROM_LOG]
     options.add_argument("--systems", nargs="+", choices=systems, default=systems, help="of split 2")
     given = options.parse_args()
@@ -84,7 +85,7 @@ def main() -> None:
     for version in (part for part in given.parts if part != "split2"):
         supervised(given.data / f"nlmaps-{version}", work / version, given.jobs, combine=version == "v1")
     if "split2" in given.parts:
-        split = Split(given.data / "nlmaps-v2", work / "split2", given.jobs)
+        split = Split(given.data / "nlmaps-v2", work / "split2", given.epochs, given.jobs)
         for seed in range(1, given.seeds + 1):
             for system in given.systems:
                 split.run(system, seed)
@@ -152,8 +153,8 @@ def p_value(first: Sequence[Outcome], second: Sequence[Outcome]) -> float:
 
 
 class Split:
-    def __init__(self, corpus: Path, work: Path, jobs: int | None) -> None:
-        self._work, self._jobs = work, jobs
+    def __init__(self, corpus: Path, work: Path, epochs: int, jobs: int | None) -> None:
+        self._work, self._epochs, self._jobs = work, epochs, jobs
         self._dev, self._test = Pairs.read(corpus, "dev"), Pairs.read(corpus, "test", 0, SPLIT)
         self._rest = Pairs(*map(list.__add__, Pairs.read(corpus, "train", SPLIT), Pairs.read(corpus, "test", SPLIT)))
         self._baseline = trained(work / BASELINE, "neural", Pairs.read(corpus, "train", 0, SPLIT), self._test, jobs)
@@ -161,7 +162,7 @@ class Split:
 
     def run(self, system: str, seed: int) -> Outcome:
         output, (questions, parses) = self._folder(system, seed), self._rest
-        common = {"dev_source": self._dev.questions, "seed": seed, "jobs": self._jobs}
+        common = {"dev_source": self._dev.questions, "epochs": self._epochs, "seed": seed, "jobs": self._jobs}
 
         def tune() -> None:
             settings: dict[str, Any] = {**FROM_FEEDBACK[system], **common, "dev_parses": self._dev.parses}
@@ -178,13 +179,14 @@ class Split:
         return outcome(output, tune if system in FROM_FEEDBACK else learn, self._test, self._jobs)
 
     def _folder(self, system: str, seed: int | str) -> Path:
-        return self._work / f"{system.lower().replace(',', '').replace(' ', '-')}.{seed}"
+        return self._work / f"{self._epochs}-epochs" / f"{system.lower().replace(',', '').replace(' ', '-')}.{seed}"
 
     def report(self) -> None:
-        """Of all runs that the work folder holds."""
+        """Of all runs with this many epochs that the work folder holds."""
         runs = {BASELINE: [self._baseline]}
         for system in (*FROM_FEEDBACK, *FROM_LOG):
-            files = self._work.glob(f"{self._folder(system, '*').name}.outcome.json")
+            pattern = self._folder(system, "*")
+            files = pattern.parent.glob(f"{pattern.name}.outcome.json")
             if seeds := sorted(int(file.name.split(".")[-3]) for file in files):
                 runs[system] = [self.run(system, seed) for seed in seeds]
         for number, systems in TABLES.items():

@@ -46,6 +46,7 @@ class Path(NamedTuple):
 class Options:
     def __init__(self, language: Language, tokens: Sequence[str]) -> None:
         self.tokens, self.constraints = tokens, Constraints(language)
+        self.strings = frozenset(token.rpartition("@")[0] for token in tokens)
         self.size = RESERVED + len(tokens)
         self._rows = {token: row for row, token in enumerate(tokens, RESERVED)}
         none = bytes(len(language.types))

@@ -48,7 +48,8 @@ def load_reader(folder: Path, words: Reader) -> tuple[QuestionReader, Options]:
     gazetteer = Gazetteer(Usage.from_json(usage), list(map(Listed._make, listed)), words)
     copier = Copier(language, list(map(Rewrite._make, rewrites)), lowercase)
     tagger = NameTagger.from_arrays(**load_arrays(folder / "tagger"))
-    return QuestionReader(gazetteer, copier, tagger, *tables["reader"]), Options(language, tables["tokens"])
+    options = Options(language, tables["tokens"])
+    return QuestionReader(gazetteer, copier, tagger, options.strings, *tables["reader"]), options
 
 
 def save_network(parameters: Parameters, manifest: Manifest, folder: Path) -> None:

@@ -23,7 +23,7 @@ from smtfb.neural.optimizer import Optimizer, Parameters, parameters_of, with_pa
 from smtfb.neural.options import Question
 from smtfb.neural.parser import NeuralParser
 from smtfb.neural.search import Written, beam_search, sample, score_paths
-from smtfb.neural.settings import LEARNING_MARGIN, MARGIN, TUNING_RATE
+from smtfb.neural.settings import FEEDBACK_RATE, LEARNING_MARGIN, MARGIN
 from smtfb.progress import Stopwatch
 
 _CACHED_TEXTS = 1 << 17
@@ -139,7 +139,7 @@ class Listed(Candidates[Parsed]):
 class NeuralAscent:
     def __init__(self, policy: NeuralPolicy, settings: TuneSettings) -> None:
         self._policy, self._k = policy, settings.kbest
-        rate = settings.learning_rate or TUNING_RATE
+        rate = settings.learning_rate or FEEDBACK_RATE
         self._optimizer = Optimizer(policy.network, rate, average=settings.average, clip=1)
 
     def step(self, examples: Sequence[Example], terms_of: TermsOf, random: np.random.Generator) -> int:

@@ -4,9 +4,10 @@ Names and rewrites are the chart parser's. Cues are hashed, so that feedback can
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from smtfb.semantic.parsing.tagger import name_cues
 from smtfb.semantic.parsing.words import Span, Word, Words
 
 WORD_ROWS, OFFER_ROWS = 1 << 14, 1 << 11
-MOST_REWRITTEN = 24
+MOST_REWRITTEN = 16
 WORD_DROPOUT = 0.4
 NAME_SPELLING = 0.2
 """The weight that a word keeps inside a sure name, so that a mistake of the tagger can be unlearnt."""
@@ -59,6 +60,8 @@ class QuestionReader:
     gazetteer: Gazetteer
     copier: Copier
     tagger: NameTagger
+    strings: Collection[str]
+    """The vocabulary's tokens without their suffixes."""
     cased: bool
     """Whether the training questions had capitals."""
     rare: int
@@ -78,8 +81,8 @@ class QuestionReader:
         rare = [count <= self.rare and named < 0.5 for count, named in zip(counts, in_known_name, strict=True)]
         for copy in gold:
             rare[copy.end - 1] |= copy.kind == Kind.WORD
-        rewritten = sorted(self.copier.rewritten(words, rare, in_name), key=lambda m: max(in_name[m.start : m.end]))
-        offered = self._offers([*self.copier.names(words, chances, known, gold), *rewritten[:MOST_REWRITTEN]])
+        names = self.copier.names(words, chances, known, gold)
+        offered = self._offers([*names, *self._rewritten(words, rare, in_name)])
         word_cues = list(map(_word_cues, words.words, in_name))
         for cue, position, weight in cues_of_names(words, chances, known):
             word_cues[position].append((_row(f"first {cue}"), weight))
@@ -88,6 +91,17 @@ class QuestionReader:
         )
         dropout = (1 - np.array(in_name)) * WORD_DROPOUT / np.maximum(counts, 1) ** 0.5
         return Reading(_bags(word_cues), dropout, list(offered), _bags(map(_mention_cues, offered.values())), unknown)
+
+    def _rewritten(self, words: Words, rare: Sequence[bool], in_name: Sequence[float]) -> list[Mention]:
+        """Numbers and words that spell a known string come first. Only a rare word may spell a new one."""
+        ranked: dict[str, tuple[tuple[bool, float], Mention]] = {}
+        for mention in self.copier.rewritten(
+            words, [a or b < 0.5 for a, b in zip(rare, in_name, strict=True)], in_name
+        ):
+            new = mention.kinds == Kind.WORD and mention.text not in self.strings
+            if not new or any(rare[mention.start : mention.end]):
+                ranked.setdefault(mention.text, ((new, max(in_name[mention.start : mention.end])), mention))
+        return [mention for _, mention in sorted(ranked.values(), key=itemgetter(0))[:MOST_REWRITTEN]]
 
     def _offers(self, mentions: Iterable[Mention]) -> dict[Offer, Mention]:
         """Of the mentions that make one token, the first stands for all."""

@@ -14,7 +14,7 @@ MARGIN = 5.0
 """How far a prefix's log probability may be behind the best one's, when only the best parse is wanted."""
 LEARNING_MARGIN = 8.0
 """The same for the candidates of a tuner."""
-TUNING_RATE, LEARNING_RATE = 0.001, 0.001
+FEEDBACK_RATE = 0.002
 """Adam's, in `tune` and in `learn`."""
 TUNING = {"epochs": 3, "kbest": 10, "batch_size": 80, "margin": 4.0, "samples": 10}
 """What `tune` takes in place of the log-linear defaults. The sizes are those of Lawrence (2018), section 6.2."""
@@ -42,4 +42,4 @@ class NeuralSettings:
             raise InputError(f"--hidden-size must be a multiple of {HEADS}, not {self.hidden_size}")
 
     def epochs_for(self, pairs: int) -> int:
-        return self.epochs or min(150, max(10, round(1800 / math.sqrt(pairs))))
+        return self.epochs or round(170 / math.pow(pairs, 0.2))

@@ -35,6 +35,9 @@ WARM_UP = 0.05
 """The share of the steps in which the rate rises. It then falls to nothing."""
 POOL = 6
 """Batches that are sorted by length together. More would save padding, but give each batch a single template."""
+MASTERED, REVISION = 0.15, 0.2
+"""A pair whose last loss was below the first may sit an epoch out, which leaves the time to rare templates. It is taken
+with at least the second probability. The pairs of an ambiguous question are never mastered, so their odds stay true."""
 WATCHED = 256
 
 
@@ -84,8 +87,9 @@ def make_lessons(data: Pairs, seed: int, jobs: int | None) -> tuple[QuestionRead
     taggers = list(track(ordered_map(lambda fold: train_tagger(fold, seed), folds, jobs), "Tagging", len(folds)))
     suffixes = sorted({(f.copies, f.leaves[-1].token) for f in data.automaton.fragments if f.copies})
     rare = max(LEAST_RARE, round(RARE_SHARE * len(pairs)))
-    readers = [QuestionReader(data.gazetteer, data.copier, tagger, data.cased, rare, suffixes) for tagger in taggers]
     options = Options(data.language, _vocabulary(data))
+    shared = options.strings, data.cased, rare, suffixes
+    readers = [QuestionReader(data.gazetteer, data.copier, tagger, *shared) for tagger in taggers]
     lessons = [lesson for i, pair in enumerate(pairs) for lesson in _lessons(readers[i % FOLDS], options, pair)]
     return readers[-1], options, lessons
 
@@ -124,16 +128,21 @@ class _Likelihood:
         self._lengths = np.array([len(lesson.path.choices) for lesson in lessons])
         self._batch_size = min(settings.batch_size, math.ceil(len(lessons) / 8))
         self._optimizer = Optimizer(network, settings.learning_rate, average=False, clip=5)
+        self._finished, self._losses = 0, np.full(len(lessons), np.inf)
 
     def run_epoch(self, random: np.random.Generator) -> int:
         network = self._network.train()
         torch.manual_seed(random.integers(2**63))
-        batches = batches_by_length(self._lengths, self._batch_size, random)
-        for batch in track(batches, "training"):
+        due = np.flatnonzero(random.random(len(self._losses)) < REVISION + self._losses / MASTERED)
+        due = due if len(due) else np.arange(len(self._losses))
+        batches = [due[batch] for batch in batches_by_length(self._lengths[due], self._batch_size, random)]
+        for step, batch in enumerate(track(batches, "training")):
             questions, paths = zip(*(self._lessons[number] for number in batch), strict=True)
-            done = (self._optimizer.steps + 0.5) / (self._epochs * len(batches))
-            likelihood = network.score(network.encode(questions), paths).sum() / len(batch)
-            self._optimizer.ascend(likelihood, min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
+            scores = network.score(network.encode(questions), paths).sum(1)
+            self._losses[batch] = -scores.detach().cpu().numpy()
+            done = (self._finished + (step + 0.5) / len(batches)) / self._epochs
+            self._optimizer.ascend(scores.mean(), min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
+        self._finished += 1
         return len(batches)
 
     def weights(self) -> Parameters:
@@ -143,7 +152,9 @@ class _Likelihood:
         return "there is no pair to learn from"
 
     def state(self) -> State:
-        return self._optimizer.state()
+        steps, arrays = self._optimizer.state()
+        return State([steps, self._finished], {**arrays, "losses": self._losses})
 
     def restore(self, state: State) -> None:
-        self._optimizer.restore(state)
+        (steps, self._finished), self._losses = state.plain, state.arrays["losses"]
+        self._optimizer.restore(State(steps, state.arrays))
