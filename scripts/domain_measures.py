@@ -1,7 +1,8 @@
 """What `learning_from_logs.py` measures."""
 
-import statistics
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,12 +21,12 @@ from smtfb.learning.counterfactual.learner import evidence_of
 from smtfb.learning.counterfactual.listed_scorer import ListedScorer
 from smtfb.learning.counterfactual.listing import list_candidates
 from smtfb.learning.counterfactual.reward_model import RewardModel
-from smtfb.learning.counterfactual.settings import ESTIMATORS
+from smtfb.learning.counterfactual.settings import ESTIMATORS, LearnSettings
 from smtfb.learning.counterfactual.survey import survey
 from smtfb.learning.logs.definition import definition_of
-from smtfb.learning.logs.ratings import judge_by_bleu
-from smtfb.learning.logs.sampling import stream_choices
+from smtfb.learning.logs.ratings import bleu_rewards
 from smtfb.learning.metrics import METRICS
+from smtfb.learning.policy import softmax
 from smtfb.parallel import ordered_map
 from smtfb.pipeline.learn import open_logbook
 from smtfb.storage.outputs import digest
@@ -37,7 +38,7 @@ SIZES = (500, 2000, 8000, 10**9)
 def test_scores(task: Task, models: Mapping[str, Path]) -> dict[str, dict[str, float]]:
     """Full decoding of the test set. The p-values are against the first model."""
     (sources, references), model = task.texts("test"), logs.opened(task.baseline)
-    weights = {name: smtfb.load(path).weights for name, path in models.items()}  # type: ignore[attr-defined]
+    weights = {name: smtfb.load(path).weights for name, path in models.items()}
     files = {
         name: task.folder / f"test-{digest(map(repr, sorted(own.items())))[:12]}.json" for name, own in weights.items()
     }
@@ -53,7 +54,7 @@ def test_scores(task: Task, models: Mapping[str, Path]) -> dict[str, dict[str, f
     for file, lines in zip(
         missing, zip(*ordered_map(outputs, sources * bool(missing), task.jobs), strict=True), strict=True
     ):
-        remembered(file, lambda lines=lines: lines)  # type: ignore[misc]
+        remembered(file, lambda lines=lines: lines)
     distinct = list(dict.fromkeys(files.values()))
     texts = [remembered(file, list) for file in distinct]
     scores = smtfb.score(texts, [references], tokenized=task.domain == "ted", resamples=1, trials=2000)
@@ -77,7 +78,7 @@ def reward_model_errors(task: Task) -> list[list[object]]:
         for per_word, cross_fitted in variants:
             fitted = RewardModel(logbook, tables, entries, jobs=task.jobs, per_word=per_word, cross_fitted=cross_fitted)
             scores = ListedScorer(tables, len(logbook), still, definition.alpha, fitted.predict, task.jobs).score(still)
-            control = control_of(ESTIMATORS["cdc"], evidence_of(logbook, entries, scores, ESTIMATORS["cdc"]))
+            control = control_of(ESTIMATORS["cdc"], evidence_of(logbook, entries, scores, LearnSettings("cdc")))
             figures = [f"{figure:.2f}" for figure in (*(100 * error for error in fitted.errors or ()), control)]
             reached = f"{np.isfinite(scores.log_probabilities).sum():,} of {len(logbook):,}"
             rows.append([task.name, kind, "per word" if per_word else "sums", cross_fitted, *figures, reached])
@@ -85,43 +86,47 @@ def reward_model_errors(task: Task) -> list[list[object]]:
 
 
 def estimates(task: Task) -> list[list[object]]:
-    """The baseline logs, and the oracle is valued. Each source is decoded once for the five logs."""
+    """The baseline logs, and the oracle is valued. Each source is decoded once, for the truth and all five logs."""
     drawn = [list(logs.read(logs.stochastic(task, seed, ENTRIES))) for seed in range(1, LOGS + 1)]
-    weights = dict(smtfb.load(task.oracle).weights.items())  # type: ignore[attr-defined]
-    target = smtfb.load(task.blind_to({entry["id"] - 1 for entry in drawn[0]}, "valued"), weights=weights)
-    logbook, definition = open_logbook(smtfb.Log([entry for log in drawn for entry in log])), definition_of(target)
-    truths, rows = _truths(task, target, drawn[0]), []
-    for policy, truth in truths.items():
-        with TemporaryDirectory(dir=task.folder) as folder:
-            found = survey(target, logbook, definition, policy == "best", Path(folder), task.jobs)
-            parts = np.split(np.arange(len(logbook)), LOGS)
-            appraisals = [
-                appraise(
-                    found.evidence(part, None, 1, task.jobs), logbook.sources[part], clip=None, resamples=200, seed=1
-                )
-                for part in parts
-            ]
-        misses = {"the log's mean": [a.log_mean.value - truth for a in appraisals]}
-        misses |= {name: [a.estimates[name].value - truth for a in appraisals] for name in appraisals[0].estimates}
-        cells = [f"{100 * statistics.fmean(own):+.2f} ± {100 * statistics.stdev(own):.2f}" for own in misses.values()]
-        size, weight = np.mean([(a.effective_sample_size, a.mean_weight) for a in appraisals], axis=0)
-        rows.append([policy, f"{100 * truth:.2f}", *cells, f"{size:.0f}", f"{weight:.2f}"])
-    return [["policy", "truth", *misses, "effective size", "mean weight"], *rows]
+    blind = task.blind_to({entry["id"] - 1 for entry in drawn[0]}, "valued")
+    target = smtfb.load(blind, weights=dict(smtfb.load(task.oracle).weights.items()))
+    logbook, parts = open_logbook(smtfb.Log(list(chain(*drawn)))), np.split(np.arange(LOGS * ENTRIES), LOGS)
+    earned, rows = _watch_rewards(target, drawn[0], task.texts("train")[1]), []
+    with TemporaryDirectory(dir=task.folder) as folder:
+        found = survey(target, logbook, definition_of(target), Path(folder), task.jobs)
+        for best, truth in zip((False, True), np.sum(earned, axis=0) / ENTRIES, strict=True):
+            evidence = [found.evidence(part, best=best, regressor=None, seed=1, jobs=task.jobs) for part in parts]
+            sources = logbook.sources[parts[0]]
+            appraisals = [appraise(own, sources, clip=None, resamples=200, seed=1) for own in evidence]
+            misses = {"the log's mean": [a.log_mean.value - truth for a in appraisals]}
+            misses |= {name: [a.estimates[name].value - truth for a in appraisals] for name in appraisals[0].estimates}
+            cells = [f"{100 * np.mean(own):+.2f} ± {100 * np.std(own, ddof=1):.2f}" for own in misses.values()]
+            size, weight = np.mean([(a.effective_sample_size, a.mean_weight) for a in appraisals], axis=0)
+            cells += [f"{100 * max(map(abs, misses[appraisals[0].preferred])):.2f}", f"{size:.0f}", f"{weight:.2f}"]
+            rows.append(["best" if best else "sampling", f"{100 * truth:.2f}", *cells])
+    return [["policy", "truth", *misses, "worst miss of the preferred", "effective size", "mean weight"], *rows]
 
 
-def _truths(task: Task, model: Any, entries: list[dict[str, Any]]) -> dict[str, float]:
-    references, rewards = task.texts("train")[1], []
-    listed = stream_choices(model, definition_of(model), (entry["source"] for entry in entries), task.jobs)
-    for entry, choices in zip(entries, listed, strict=True):
-        reference = [model.read_output(references[entry["id"] - 1])]
-        own = [judge_by_bleu(model.read_output(h.output), reference)["reward"] for h in choices.result.hypotheses]
-        rewards.append((np.dot(choices.probabilities, own), own[0]) if own else (0, 0))  # type: ignore[attr-defined]
-    return dict(zip(("sampling", "best"), np.mean(rewards, axis=0).tolist(), strict=True))
+def _watch_rewards(model: Any, entries: list[dict[str, Any]], references: list[str]) -> list[tuple[float, float]]:
+    """As the model decodes the entries' sources, the list fills with what its samples and its best outputs earn."""
+    decode, alpha, earned, wanted = model.decode, definition_of(model).alpha, [], defaultdict(list)
+    for entry in entries:
+        wanted[" ".join(entry["source"].split())].append(model.read_output(references[entry["id"] - 1]))
+
+    def watched(source: str, *arguments: Any, **settings: Any) -> Any:
+        listed = (result := decode(source, *arguments, **settings)).hypotheses
+        for reference in wanted[" ".join(source.split())] if listed else ():
+            rewards = bleu_rewards([h.derivations.output(h.index) for h in listed], [reference])
+            earned.append((softmax(alpha * np.array([h.score for h in listed])) @ rewards, rewards[0]))
+        return result
+
+    model.decode = watched
+    return earned
 
 
 def pruning_losses(task: Task, models: Mapping[str, Path]) -> list[list[object]]:
     baseline: Any = smtfb.load(task.baseline)
-    weights = [smtfb.load(path).weights for path in models.values()]  # type: ignore[attr-defined]
+    weights = [smtfb.load(path).weights for path in models.values()]
 
     def measured(pair: tuple[str, str]) -> tuple[list[int], list[list[Any]]]:
         prepared, reference = baseline.prepare(pair[0]), [baseline.read_output(pair[1])]

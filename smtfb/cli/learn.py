@@ -25,6 +25,7 @@ from smtfb.text.lines import TextFile
 @click.option("--validations", default=LearnSettings.validations, help="For each pass; each part counts as an epoch.")
 @click.option("--batch-size", type=int, help="Entries between updates.  [default: by the kind of model]")
 @click.option("--learning-rate", type=float, help="The size of a step.  [default: by the kind of model]")
+@click.option("--least-propensity", default=LearnSettings.least_propensity, help="Smaller ones count as this.")
 @click.option("--osl", type=click.Choice(OSL_SCHEDULES), default=LearnSettings.osl, help="When its mean is renewed.")
 @click.option("--features", type=click.Choice(FEATURE_SETS), help="Translators: the weights that move.")
 @click.option("--b2s", type=click.Choice(B2S_CHOICES), default=LearnSettings.b2s, help="Translators: b2s's entries.")

@@ -88,11 +88,16 @@ class Decoder:
         """The derivations that yield the target: forced decoding, with no pruning."""
         return restrict(chart, Lattice(Vocabulary(chart.vocabulary), target))
 
-    def forest(self, chart: Chart, weights: Weights, width: float = math.inf) -> Forest:
-        """The derivations that score within about `width` of the best, as far as the pop limit lets them in."""
+    def forest(self, chart: Chart, weights: Weights, width: float = math.inf, least_edges: int = 0) -> Forest:
+        """The derivations that score within about `width` of the best, as far as the pop limit lets them in.
+
+        The beam is widened until the forest has `least_edges`, or all that it can have.
+        """
         search = self._searches.take()
         search.begin(chart, weights)
-        forest = search.run(width + self._margin * search.uncertainty, self.pop_limit, True)
+        beam = width + self._margin * search.uncertainty
+        while (forest := search.run(beam, self.pop_limit, True)).edge_count < least_edges and search.narrowed:
+            beam = max(1.7 * beam, 1e-3)
         self._searches.give_back(search)
         return forest
 

@@ -64,7 +64,7 @@ def estimate(
     _check(policy, clip, resamples)
     check_regressor(regressor)
     model, entries = opened(model), as_log(log, columns=columns, reward_range=reward_range)
-    definition = definition_of(model, over=policy_over, k=policy_size, alpha=alpha)
+    definition, best = definition_of(model, over=policy_over, k=policy_size, alpha=alpha), policy == "best"
     if work_dir is not None:
         Path(work_dir).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="smtfb-estimate-", dir=work_dir) as folder:
@@ -78,15 +78,15 @@ def estimate(
                 "`smtfb log simulate --policy stochastic`"
             )
         logbook.check_form(model)
-        found = survey(model, logbook, definition, policy == "best", Path(folder), jobs)
-        evidence = found.evidence(np.arange(len(logbook)), regressor, seed, jobs)
+        found = survey(model, logbook, PolicyDefinition(k=1) if best else definition, Path(folder), jobs)
+        evidence = found.evidence(np.arange(len(logbook)), best=best, regressor=regressor, seed=seed, jobs=jobs)
     return Estimate(
         **vars(appraise(evidence, logbook.sources, clip=clip, resamples=resamples, seed=seed)),
-        definition=None if policy == "best" else definition,
+        definition=None if best else definition,
         entries=len(logbook),
         outside_share=float(np.mean(found.probabilities == 0)),
-        unreachable_share=float(np.mean(~found.reachable & (found.probabilities == 0))),
-        systems=logbook.by_system(found.reachable | (found.probabilities > 0)),
+        unreachable_share=float(np.mean(~found.reachable)),
+        systems=logbook.by_system(found.reachable),
     )
 
 

@@ -30,7 +30,8 @@ def test_a_deterministic_log_holds_the_best_outputs_and_their_bleu(simulate, mod
     assert [(entry.output, entry.propensity) for entry in entries] == [(out, None) for out in model.translate(sources)]
     bleu = sacrebleu.BLEU(tokenize="none", smooth_method="add-k", effective_order=True)
     for entry, reference in zip(entries, references, strict=True):
-        assert entry.reward == pytest.approx(bleu.sentence_score(entry.output, [reference]).score / 100)
+        longer = bleu.sentence_score(entry.output, [f"{reference} unmatched"]).score / 100
+        assert entry.reward == pytest.approx(1 if entry.output == reference else longer)
 
 
 def test_a_parser_is_rated_by_exact_match(demo_files, tmp_path):

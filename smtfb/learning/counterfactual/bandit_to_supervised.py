@@ -24,7 +24,7 @@ from smtfb.learning.settings import TuneSettings
 from smtfb.training.chart_model import ChartModel
 
 ENTRIES = 2000
-DEFAULTS = Defaults(epochs=6, patience=3, batch_size=ENTRIES, must_update=False)
+DEFAULTS = Defaults(epochs=6, patience=3, batch_size=ENTRIES, must_update=False, converges=True)
 """The model that wrote a deterministic log gives these references already, and has nothing to update."""
 
 
@@ -69,7 +69,7 @@ def _chosen(lesson: Lesson, entries: Numbers, count: int) -> Numbers:
 
 def _forests(shards: Sequence[Shard], sources: Numbers, store: ForestStore, weights: Weights) -> dict[int, Forest]:
     """From the whole shard's file if another run has left one, since they are the same."""
-    found = {}
+    found: dict[int, Forest] = {}
     for shard in shards:
         if not len(wanted := np.intersect1d(shard.sources, sources)):
             continue

@@ -62,7 +62,8 @@ class Listed(NamedTuple):
         scores = [score for derivations in lists for score in derivations.scores]
         places = _first_places(outputs)
         found = [UNREACHED if output is None else places[output] for output in logged]
-        return cls(source_words, outputs, scores, *map(np.concatenate, (values, numbers, sizes)), found)
+        rows = np.concatenate(values), np.concatenate(numbers), np.concatenate(sizes)
+        return cls(source_words, outputs, scores, *rows, found)
 
     @classmethod
     def of_outputs(cls, found: Sequence[Scored], columns: Columns, source_words: int, logged: list[int]) -> "Listed":
@@ -151,6 +152,10 @@ class Candidates:
 
     def by_row(self, sources: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(sources, self.counts, axis=0)
+
+    def of_logged(self, rows: Values, unreached: float) -> Values:
+        """For each entry, its output's value."""
+        return np.where(self.logged == UNREACHED, unreached, rows[self.logged])
 
     def rescored(self, change: Values) -> Values:
         """Under weights that differ by `change` from those that listed them."""

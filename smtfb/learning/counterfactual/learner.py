@@ -10,7 +10,7 @@ from smtfb.errors import InputError
 from smtfb.learning.counterfactual import estimators
 from smtfb.learning.counterfactual.estimators import FULLY_CORRECT, Evidence, Slopes, Values
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
-from smtfb.learning.counterfactual.settings import Estimator, LearnSettings
+from smtfb.learning.counterfactual.settings import LearnSettings
 from smtfb.learning.loop import State
 from smtfb.progress import track
 
@@ -42,10 +42,11 @@ class LoggedPolicy(Protocol):
     def restore(self, state: State) -> None: ...
 
 
-def evidence_of(logbook: Logbook, entries: Numbers, scores: Scores, estimator: Estimator) -> Evidence:
+def evidence_of(logbook: Logbook, entries: Numbers, scores: Scores, settings: LearnSettings) -> Evidence:
     log_weights = scores.log_probabilities
-    if estimator.propensities and logbook.log_propensities is not None:
-        log_weights = log_weights - logbook.log_propensities[entries]
+    if settings.estimator.propensities and logbook.log_propensities is not None:
+        least = math.log(settings.least_propensity) if settings.least_propensity else -math.inf
+        log_weights = log_weights - np.maximum(logbook.log_propensities[entries], least)
     return Evidence(logbook.rewards[entries], log_weights, scores.predicted, scores.expected)
 
 
@@ -85,7 +86,7 @@ class LogLearner:
         estimator = self._estimator
         if self._settings.osl == "minibatch":
             self._refresh_denominator()
-        evidence = evidence_of(self._logbook, batch, self._policy.score(batch, learning=True), estimator)
+        evidence = evidence_of(self._logbook, batch, self._policy.score(batch, learning=True), self._settings)
         if estimator.likelihood == "tokens":
             slopes = estimators.token_likelihood_slopes(self._token_rewards(batch))
         elif estimator.likelihood == "sets":

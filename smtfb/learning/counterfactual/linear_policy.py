@@ -29,7 +29,7 @@ class LinearPolicy:
         """Whether the lists have proved to be as far as they can go."""
         spread = redecoding.listed_scorer.spread(self._weights)
         shrinkage = SPARSE_PRIOR * redecoding.definition.alpha**2 / len(lesson.training)
-        self._steps = NaturalSteps(spread, shrinkage, lesson.settings.learning_rate or FIRST_STEP)
+        self.steps = NaturalSteps(spread, shrinkage, lesson.settings.learning_rate or FIRST_STEP)
         self._least_sample = LEAST_SAMPLE_SHARE * self._sample_size()
 
     def score(self, entries: Numbers, *, learning: bool = False) -> Scores:
@@ -44,16 +44,17 @@ class LinearPolicy:
         outputs[self._batch], expected[self._batch] = slopes.outputs, slopes.expected
         before, scores = self._weights, self._scores
         gradient = self._redecoding.scorer.gradient(before, outputs, expected)
-        while (moved := self._steps.taken(before, gradient)) is not None:
+        aimed = self.steps.aim(before, gradient)
+        while aimed and (moved := self.steps.taken(before)) is not None:
             if self._go(moved):
                 return True
-            self._steps.size /= 2
+            self.steps.size /= 2
         self._weights, self._scores = before, scores
         return False
 
     def _go(self, weights: Values) -> bool:
         """Unless that leads beyond what the log can vouch for."""
-        redecoding, length = self._redecoding, self._steps.length(weights)
+        redecoding, length = self._redecoding, self.steps.length(weights)
         self._move(weights)
         covered = redecoding.covers(weights, length)
         if (self._anchored and not covered) or self._sample_size() < self._least_sample:
@@ -67,18 +68,18 @@ class LinearPolicy:
 
     def _sample_size(self) -> float:
         lesson = self._lesson
-        evidence = evidence_of(lesson.logbook, lesson.training, self.score(lesson.training), lesson.settings.estimator)
+        evidence = evidence_of(lesson.logbook, lesson.training, self.score(lesson.training), lesson.settings)
         return estimators.effective_sample_size(evidence.log_weights)
 
     def weights(self) -> dict[str, float]:
         return self._redecoding.named(self._weights)
 
     def state(self) -> State:
-        redecoding, last = self._redecoding, self._steps.last
+        redecoding, last = self._redecoding, self.steps.direction
         arrays = {"weights": self._weights, "decoded": redecoding.decoded_under, "listed": redecoding.listed_under}
-        return State([self._steps.size, self._anchored], arrays | ({} if last is None else {"last": last}))
+        return State([self.steps.size, self._anchored], arrays | ({} if last is None else {"last": last}))
 
     def restore(self, state: State) -> None:
-        (self._steps.size, self._anchored), self._steps.last = state.plain, state.arrays.get("last")
+        (self.steps.size, self._anchored), self.steps.direction = state.plain, state.arrays.get("last")
         self._redecoding.move_to(state.arrays["decoded"], state.arrays["listed"])
         self._move(state.arrays["weights"])

@@ -30,6 +30,8 @@ class Spread(NamedTuple):
     """Covariances."""
     sparse: Values
     """Variances."""
+    times: Callable[[Values], Values]
+    """The product of the whole matrix with a vector."""
 
 
 class ListedScorer:
@@ -47,12 +49,11 @@ class ListedScorer:
 
     def score(self, weights: Values) -> Scores:
         def score(table: Table, rows: Candidates, log_probabilities: Values) -> list[Values]:
-            reached = rows.logged != UNREACHED
-            found = [np.where(reached, _by_string(rows, log_probabilities)[rows.logged], -np.inf)]
+            found = [rows.of_logged(_by_string(rows, log_probabilities), -np.inf)]
             if self._predictions:
                 predictions = self._predictions(table)
                 expected = rows.by_source(np.exp(log_probabilities) * predictions)
-                found += [np.where(reached, predictions[rows.logged], np.nan), expected[rows.askers]]
+                found += [rows.of_logged(predictions, np.nan), expected[rows.askers]]
             return found
 
         scores = np.zeros((3 if self._predictions else 1, self._entries))
@@ -65,7 +66,7 @@ class ListedScorer:
             probabilities, reached = np.exp(log_probabilities), rows.logged != UNREACHED
             slopes = np.bincount(rows.logged[reached], outputs[table.entries][reached], len(probabilities))
             within_string = np.exp(log_probabilities - _by_string(rows, log_probabilities)[rows.strings])
-            coefficients = slopes[rows.strings] * within_string
+            coefficients: Values = within_string * slopes[rows.strings]
             if self._predictions:
                 askers = np.bincount(rows.askers, expected[table.entries], len(rows.counts))
                 coefficients += rows.by_row(askers) * probabilities * self._predictions(table)
@@ -88,7 +89,18 @@ class ListedScorer:
         tables = evenly(self._tables, SAMPLED_SHARDS)
         scale = self._alpha**2 / sum(len(table.sources) for table in tables)
         dense, sparse = zip(*self._each(spread, weights, tables), strict=True)
-        return Spread(scale * np.sum(dense, axis=0), scale * np.maximum(np.sum(sparse, axis=0), 0))
+        sample = [(rows, np.exp(logs)) for rows, logs in self._each(lambda _table, *found: found, weights, tables)]
+
+        def times(vector: Values) -> Values:
+            product = np.zeros(len(vector))
+            for rows, probabilities in sample:
+                changes = probabilities * (rows.rescored(vector) - rows.scores)
+                product += rows.sum_features(
+                    changes - probabilities * rows.by_row(rows.by_source(changes)), len(vector)
+                )
+            return scale * product
+
+        return Spread(scale * np.sum(dense, axis=0), scale * np.maximum(np.sum(sparse, axis=0), 0), times)
 
     def _each(
         self, function: Callable[[Table, Candidates, Values], Result], weights: Values, tables: Sequence[Table]

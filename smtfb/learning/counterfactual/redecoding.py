@@ -22,7 +22,7 @@ from smtfb.learning.counterfactual.lesson import Lesson
 from smtfb.learning.counterfactual.listed_scorer import ListedScorer, Scorer
 from smtfb.learning.counterfactual.listing import SAMPLED_SHARDS, Table, common_sparse_features, evenly, list_candidates
 from smtfb.learning.counterfactual.reward_model import RewardModel
-from smtfb.learning.counterfactual.shards import Shard, decode_shards
+from smtfb.learning.counterfactual.shards import DecodedShard, Shard, decode_shards
 from smtfb.learning.logs.definition import PolicyDefinition
 from smtfb.parallel import ordered_map
 from smtfb.progress import log
@@ -136,7 +136,7 @@ class Redecoding:
         logbook = self._lesson.logbook
         scorer = ListedScorer([table], len(logbook), listed_under, self.definition.alpha, None, 1)
         scores = Scores(scorer.score(weights).log_probabilities[table.entries])
-        evidence = evidence_of(logbook, table.entries, scores, self._lesson.settings.estimator)
+        evidence = evidence_of(logbook, table.entries, scores, self._lesson.settings)
         return effective_sample_size(evidence.log_weights)
 
     def _list_lag(self, weights: Values, named: Weights) -> float:
@@ -149,12 +149,12 @@ class Redecoding:
         return self.definition.alpha * float(np.mean(lags or [0]))
 
     def _forest_lag(self, named: Weights) -> float:
-        def lag(probe: tuple[Any, int]) -> float:
+        def lag(probe: tuple[DecodedShard, int]) -> float:
             shard, place = probe
             if not (stored := kbest(shard.forests()[place], named, 1).scores):
                 return 0
             model, source = shard.shard.model, self._lesson.logbook.source(shard.shard.sources[place])
-            return max(model.derive(model.prepare(source), named, 1).scores[0] - stored[0], 0)  # type: ignore[no-any-return]
+            return max(model.derive(model.prepare(source), named, 1).scores[0] - stored[0], 0)
 
         shards = evenly(self._decoded, SAMPLED_SHARDS)
         places = (evenly(range(len(s.shard.sources)), PROBED * SAMPLED_SHARDS // len(shards)) for s in shards)

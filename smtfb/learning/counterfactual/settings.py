@@ -57,6 +57,8 @@ class LearnSettings:
     """The share of the log's sources that picks the epoch if there is no dev set."""
     batch_size: int | None = None
     learning_rate: float | None = None
+    least_propensity: float = 0.05
+    """Smaller ones count as this (Strehl et al. 2010), or a few unlikely outputs would outweigh the log."""
     osl: str = "validation"
     """When the one-step-late denominator is worked out again."""
     validations: int = 1
@@ -87,6 +89,7 @@ _RANGES = {
     "held_out": (0, 0.9),
     "batch_size": (1, 10**9),
     "learning_rate": (1e-12, 1e6),
+    "least_propensity": (0, 1),
     "validations": (1, 1000),
     "forest_edges": (1, 10**7),
     "seed": (0, math.inf),

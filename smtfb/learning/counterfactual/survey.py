@@ -12,7 +12,6 @@ from smtfb.decoding.results import Hypothesis, Scored
 from smtfb.learning.counterfactual.candidates import UNREACHED, Candidates, Columns, Listed
 from smtfb.learning.counterfactual.estimators import Evidence, Values
 from smtfb.learning.counterfactual.forest_store import SHARD
-from smtfb.learning.counterfactual.listed_scorer import ListedScorer
 from smtfb.learning.counterfactual.listing import Table
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.counterfactual.reward_model import RewardModel
@@ -25,38 +24,37 @@ from smtfb.progress import track
 from smtfb.training.chart_model import ChartModel
 from smtfb.training.model import Model
 
-_NEVER = -1e30
-"""The score of an output outside the policy's set. It is finite, so that differences of scores stay numbers."""
-
 
 class Survey(NamedTuple):
     logbook: Logbook
     probabilities: Values
+    """Under the sampling policy."""
+    is_best: NDArray[np.bool_]
     reachable: NDArray[np.bool_]
     """For a model without forced decoding, whether the output is in its list."""
     tables: Sequence[Table] | None
     """Their scores are log probabilities. None if the policy is no list, and so has no direct method."""
 
-    def evidence(self, entries: Numbers, regressor: Any, seed: int, jobs: int | None) -> Evidence:
-        """The reward model sees only these entries."""
+    def evidence(self, entries: Numbers, *, best: bool, regressor: Any, seed: int, jobs: int | None) -> Evidence:
+        """For the sampling policy, or the one that gives the `best` output. The reward model sees only `entries`."""
         logbook = self.logbook
         assert logbook.log_propensities is not None
         with np.errstate(divide="ignore"):
-            evidence = Evidence(logbook.rewards, np.log(self.probabilities) - logbook.log_propensities)
-        if self.tables:
-            model = RewardModel(logbook, self.tables, entries, regressor=regressor, seed=seed, jobs=jobs)
-            if model.errors:
-                still = np.zeros(self.tables[0].load().dense.shape[1])
-                scores = ListedScorer(self.tables, len(logbook), still, 1.0, model.predict, jobs).score(still)
-                evidence = evidence._replace(predicted=scores.predicted, expected=scores.expected)
-        return evidence.at(entries)
+            log_probabilities = np.log(self.is_best.astype(float) if best else self.probabilities)
+        evidence = Evidence(logbook.rewards, log_probabilities - logbook.log_propensities)
+        model = self.tables and RewardModel(logbook, self.tables, entries, regressor=regressor, seed=seed, jobs=jobs)
+        if not (self.tables and model and model.errors):
+            return evidence.at(entries)
+        predicted, expected = np.zeros((2, len(logbook)))
+        for table, predictions in zip(self.tables, ordered_map(model.predict, self.tables, jobs), strict=True):
+            rows = table.load()
+            means = predictions[rows.starts[:-1]] if best else rows.by_source(np.exp(rows.scores) * predictions)
+            predicted[table.entries], expected[table.entries] = rows.of_logged(predictions, np.nan), means[rows.askers]
+        return evidence._replace(predicted=predicted, expected=expected).at(entries)
 
 
-def survey(
-    model: Model[Any], logbook: Logbook, definition: PolicyDefinition, best: bool, folder: Path, jobs: int | None
-) -> Survey:
-    """With `best`, the policy always gives its best output. The tables go in `folder`."""
-    listed_by = PolicyDefinition(k=1) if best else definition
+def survey(model: Model[Any], logbook: Logbook, definition: PolicyDefinition, folder: Path, jobs: int | None) -> Survey:
+    """The tables go in `folder`."""
     columns = Columns(model.dense_features if isinstance(model, ChartModel) else ())
     sources = range(logbook.source_count)
 
@@ -67,11 +65,12 @@ def survey(
 
     seen: Iterator[tuple[list[float], Listed]]
     if isinstance(model, ChartModel):
-        seen = ordered_map(lambda s: look(s, choices_for(model, listed_by, logbook.source(s))), sources, jobs)
+        seen = ordered_map(lambda s: look(s, choices_for(model, definition, logbook.source(s))), sources, jobs)
     else:
-        seen = map(look, sources, stream_choices(model, listed_by, map(logbook.source, sources), jobs))
+        seen = map(look, sources, stream_choices(model, definition, map(logbook.source, sources), jobs))
     seen = track(seen, "decoding the log", len(sources))
-    found = Survey(logbook, np.zeros(len(logbook)), np.zeros(len(logbook), np.bool_), None)
+    size = len(logbook)
+    found = Survey(logbook, np.zeros(size), np.zeros(size, np.bool_), np.zeros(size, np.bool_), None)
     tables = []
     for start in sources[::SHARD]:
         own = np.array(sources[start : start + SHARD])
@@ -80,16 +79,18 @@ def survey(
         rows = Candidates.of(lists, columns)
         rows.save(table.folder)
         found.probabilities[table.entries] = np.concatenate(probabilities)
-        found.reachable[table.entries] = rows.logged != UNREACHED
+        given = found.probabilities[table.entries] > 0
+        found.is_best[table.entries] = given & (rows.logged == rows.starts[rows.askers])
+        found.reachable[table.entries] = given | (rows.logged != UNREACHED)
         tables.append(table)
-    return found if listed_by.over == "forest" else found._replace(tables=tables)
+    return found if definition.over == "forest" else found._replace(tables=tables)
 
 
 def _listed(model: Model[Any], choices: Choices, source: str, logged: Sequence[str], columns: Columns) -> Listed:
     """The policy's list, and then the logged outputs that it lacks but the model can produce."""
     found: list[Scored] = list(choices.result.hypotheses)
     shares = choices.probabilities.tolist() if isinstance(choices, ListedChoices) else [1.0]
-    scores = [float(np.log(share)) if share else _NEVER for share in shares[: len(found)]]
+    scores = [float(np.log(share)) if share else -np.inf for share in shares[: len(found)]]
     places, prepared = {}, None
     for output in dict.fromkeys(logged):
         own = choices.places(output) if isinstance(choices, ListedChoices) else []
@@ -103,6 +104,6 @@ def _listed(model: Model[Any], choices: Choices, source: str, logged: Sequence[s
             if len(forced):
                 places[output] = len(found)
                 found.append(Hypothesis(output, 0, forced, 0))
-                scores.append(_NEVER)
+                scores.append(-np.inf)
     rows = Listed.of_outputs(found, columns, len(source.split()), [places[output] for output in logged])
     return rows._replace(scores=scores)

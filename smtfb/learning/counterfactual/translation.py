@@ -1,7 +1,6 @@
 """How a translator learns from a log (Lawrence 2018, chapter 7)."""
 
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +52,7 @@ def learn(model: ChartModel[Any], lesson: Lesson, folder: Path) -> None:
 
 def _follow_estimator(
     model: ChartModel[Any], lesson: Lesson, shards: list[Shard], definition: PolicyDefinition, store: ForestStore
-) -> tuple[Mapping[str, float], History]:
+) -> tuple[dict[str, float], History]:
     log.info("the policy is a softmax over %s", definition)
     scratch = store.folder / f"run-{digest([str(lesson.checkpoints), repr(lesson.run)])[:16]}"
     redecoding = Redecoding(model, lesson, shards, definition, store, scratch)
@@ -64,7 +63,7 @@ def _follow_estimator(
             model, lesson.dev.examples, lambda: (redecoding.store, Weights(redecoding.named(redecoding.decoded_under)))
         )
     else:
-        validation = estimated_gain(policy, lesson, len(redecoding.columns))
+        validation = estimated_gain(policy, lesson, policy.steps.freedom)
     learnt = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook), converges=True))
     shutil.rmtree(scratch, ignore_errors=True)
     return learnt
@@ -86,7 +85,7 @@ def _check(lesson: Lesson, definition: PolicyDefinition) -> None:
 def _report(policy: LinearPolicy, redecoding: Redecoding, lesson: Lesson) -> None:
     logbook, estimator = lesson.logbook, lesson.settings.estimator
     everything = np.arange(len(logbook))
-    evidence = evidence_of(logbook, everything, policy.score(everything), estimator)
+    evidence = evidence_of(logbook, everything, policy.score(everything), lesson.settings)
     for system in logbook.by_system(np.isfinite(evidence.log_weights)):
         log.info("%s", system)
     if estimator.control and (errors := redecoding.reward_model.errors):

@@ -42,8 +42,8 @@ def dev_bleu(
     return Validation("held-out BLEU", score)
 
 
-def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: int) -> Validation:
-    """The gain in reward on held-out entries, in points; but at most 0 while it may be chance.
+def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: float) -> Validation:
+    """The gain in reward on held-out entries, in points; but at most 0 until some epoch's gain has been beyond chance.
 
     Call it before the policy has moved.
     """
@@ -51,12 +51,15 @@ def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: int)
     estimator = estimator._replace(reweighted=True, control="fitted" if estimator.control else None)
     everything = np.arange(len(logbook))
     held_out = lesson.held_out if len(lesson.held_out) else everything
-    # The whole log is the stronger test for a few weights. Fitting n of them to noise gains about sqrt(n) errors.
-    tests = [(lesson.held_out, STANDARD_ERRORS), (everything, STANDARD_ERRORS + math.sqrt(weights_that_move))]
-    start = evidence_of(logbook, everything, policy.score(everything), estimator)
+    # The whole log is the stronger test for a few weights. Fitting n of them to noise gains a chi-distributed number
+    # of standard errors: sqrt(n), give or take sqrt(1 / 2).
+    fitted = math.sqrt(weights_that_move) + STANDARD_ERRORS / math.sqrt(2)
+    proven = lesson.checkpoints / "beyond-chance"
+    tests = [(lesson.held_out, STANDARD_ERRORS), (everything, fitted)]
+    start = evidence_of(logbook, everything, policy.score(everything), lesson.settings)
 
     def score(_weights: Mapping[str, float]) -> float:
-        now = evidence_of(logbook, everything, policy.score(everything), estimator)
+        now = evidence_of(logbook, everything, policy.score(everything), lesson.settings)
 
         def gain(entries: Numbers) -> float:
             return float(
@@ -68,7 +71,8 @@ def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: int)
             return float(np.std([gain(entries[sample]) for sample in samples]))
 
         found = round(100 * gain(held_out), 9)
-        sure = found > 0 and any(len(e) >= LEAST_TESTED and gain(e) > errors * error(e) for e, errors in tests)
-        return found if sure else min(found, 0)
+        if not proven.exists() and any(len(e) >= LEAST_TESTED and gain(e) > least * error(e) > 0 for e, least in tests):
+            proven.touch()
+        return found if proven.exists() else min(found, 0)
 
     return Validation("estimated gain", score)

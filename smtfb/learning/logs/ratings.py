@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smtfb.errors import InputError, excerpt
-from smtfb.learning.metrics import METRICS
+from smtfb.metrics.bleu import bleu_statistics, sentence_bleu
 
 Judge: TypeAlias = Callable[[str, Sequence[str], np.random.Generator], dict[str, Any]]
 """From an output and its references, all in the model's tokens, to an entry's `reward` and other fields.
@@ -20,7 +21,17 @@ SCALES = ("continuous", "stars", "thumbs")
 
 
 def judge_by_bleu(output: str, references: Sequence[str], _random: object = None) -> dict[str, Any]:
-    return {"reward": min(1.0, float(METRICS["bleu"].sentence_scores([output], references)[0]))}
+    return {"reward": float(bleu_rewards([output], references)[0])}
+
+
+def bleu_rewards(outputs: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:
+    """Sentence BLEU as in Nakov et al. (2012), but 1 for a reference itself.
+
+    BLEU+1 adds a matching n-gram, which favours short outputs. Adding a word to the reference's length undoes that.
+    """
+    statistics = bleu_statistics(outputs, references)
+    statistics[:, -1] += 1
+    return np.where([output in references for output in outputs], 1.0, sentence_bleu(statistics))
 
 
 def judge_by_position(output: str, references: Sequence[str], _random: object = None) -> dict[str, Any]:

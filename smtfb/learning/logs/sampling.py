@@ -40,7 +40,7 @@ def stream_choices(
 
 def pruned_forest(model: ChartModel[Any], prepared: Prepared[Any], weights: Weights, edges: int) -> Forest:
     """The set of the forest policy."""
-    return prune(model.decoder.forest(prepared.chart, weights, 0), weights, edges)
+    return prune(model.decoder.forest(prepared.chart, weights, 0, edges), weights, edges)
 
 
 class ForestChoices(Choices):

@@ -86,14 +86,14 @@ def test_the_gradient_matches_finite_differences(model, logbook, shards, columns
 
 
 def test_learning_over_forests_gains_and_keeps_its_policy(demo_files, tmp_path):
-    sources, references = ((demo_files / f"few.{side}").read_text("utf-8").splitlines() for side in ("de", "en"))
-    texts = {"source": 15 * sources, "reference": 15 * references}
-    policy = {"policy_over": "forest", "policy_size": 300, "alpha": 2}
+    sources, references = ((demo_files / f"train.{side}").read_text("utf-8").splitlines() for side in ("de", "en"))
+    texts = {"source": 3 * sources, "reference": 3 * references}
+    policy = {"policy_over": "forest", "policy_size": 300, "alpha": 5}
     smtfb.simulate_log(demo_files / "translator", **texts, output=tmp_path / "log", policy="stochastic", **policy)
     dev = {"dev_source": sources, "dev_reference": references}
     options = {"log": tmp_path / "log", "algo": "ips+r", "epochs": 3, "jobs": 1, **dev, **policy}
     learnt = smtfb.learn(demo_files / "translator", output=tmp_path / "learnt", **options)
-    assert definition_of(learnt) == PolicyDefinition("forest", 300, 2)
+    assert definition_of(learnt) == PolicyDefinition("forest", 300, 5)
     before, after = (
         smtfb.simulate_log(model, **texts, output=tmp_path / "best", force=True).mean_reward
         for model in (demo_files / "translator", learnt)
