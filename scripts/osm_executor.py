@@ -13,6 +13,7 @@ import recipe
 import smtfb
 from osm_questions import NLMAPS, names_in, renamed
 from recipe import lines, made, print_table, remembered
+from smtfb.metrics.answers import is_empty_answer
 from smtfb.pipeline.databases import open_osm
 from smtfb.storage.outputs import replacing
 
@@ -72,13 +73,15 @@ def _import(file: Path, database: Path) -> list[float]:
 
 
 def query_times(database: Path) -> list[float]:
-    """Of the generator's parses that have an answer. The user stands in the middle of the main area."""
+    """Of the generator's parses that find something, as the others take less. The user stands in the middle of the main area."""
     folder = made(database.with_suffix(".pairs"), smtfb.generate_pairs, database, pairs=QUERIES)
     extract, times = open_osm(database), []
     for parse in lines(folder / "parses.mrl"):
         started = time.thread_time()
-        if not extract.reply(parse, location=extract.bounds.midpoint).problem:
-            times.append(1000 * (time.thread_time() - started))
+        answer = extract.reply(parse, location=extract.bounds.midpoint).text
+        seconds = time.thread_time() - started
+        if answer and not is_empty_answer(answer):
+            times.append(1000 * seconds)
     return np.percentile(times, [50, 95, 100]).tolist()
 
 

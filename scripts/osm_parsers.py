@@ -18,7 +18,7 @@ TUNING_SETTINGS = {"epochs": 5}
 def main() -> None:
     options = recipe.options(__doc__, "work")
     options.add_argument("--parts", nargs="+", choices=["synthetic", "answers"], default=["synthetic", "answers"])
-    options.add_argument("--seeds", type=int, default=3, help="of the runs that tune")
+    options.add_argument("--seeds", type=int, default=2, help="of the small parsers that are tuned")
     given = options.parse_args()
     work, corpus = given.work / "osm", given.data / "nlmaps-v1"
     work.mkdir(parents=True, exist_ok=True)

@@ -89,7 +89,7 @@ def _write_pairs(
     _write(folder / PARSES, parses)
     # `parser train` refuses an empty list.
     _write(folder / NAMES, survey.names or ["OpenStreetMap"])
-    found = f"{len(survey.kinds)} kinds of thing, {len(survey.areas):,} areas and {len(survey.names):,} names"
+    found = f"{len(survey.kinds)} kinds of thing and {len(survey.names):,} names"
     log.info("wrote %s synthetic pairs, from %s", f"{count:,}", found)
     if count < (needed := 6 * sum(len(kind.nouns) for kind in survey.kinds)):
         log.info("some phrases are rare or missing among so few; --pairs %d teaches them all", round(needed, -3))

@@ -98,7 +98,8 @@ class Places:
             return QueryError("unknown_place", message)
         if self.named(name):
             return QueryError("unknown_place", f"{message} What has that name has no whole boundary in the extract.")
-        similar = dict.fromkeys(t["name"] for t in self.store.tags(self.search(name, 20)) if "name" in t)
+        numbers = [number for number in self.search(name, 20) if not as_area or self.polygon(number)]
+        similar = dict.fromkeys(tags["name"] for tags in self.store.tags(numbers) if "name" in tags)
         hint = " or ".join(map(excerpt, islice(similar, _SUGGESTIONS)))
         return QueryError("unknown_place", f"{message} Did you mean {hint}?" if hint else message)
 

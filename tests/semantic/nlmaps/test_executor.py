@@ -114,6 +114,7 @@ def test_a_village_without_a_boundary_is_a_circle_and_says_so(tiny_map):
     [
         (query(area("Atlantis"), CAFES), "no area named 'Atlantis'"),
         (query(area("Newton, Atlantis"), CAFES), "'Newton, Atlantis'"),
+        (query(area("East"), CAFES), "Did you mean 'Eastland'?"),
         (query(area("Cutoff"), CAFES), "no whole boundary"),
         (query("area(keyval('name','Newton'),keyval('place','city'))", CAFES), "with 'place=city'"),
         (query("area(keyval('name',or('Newton','Atlantis')))", CAFES), "'Atlantis'"),
