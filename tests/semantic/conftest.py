@@ -1,5 +1,6 @@
 import pytest
 
+import shops
 import smtfb
 from recipes import pairs
 
@@ -10,3 +11,11 @@ def cook(tmp_path_factory):
     questions, parses = pairs(250, seed=1)
     output = tmp_path_factory.mktemp("cook") / "parser"
     return smtfb.train_parser(language="recipes", questions=questions, parses=parses, output=output, jobs=1)
+
+
+@pytest.fixture(scope="session")
+def shopper(tmp_path_factory):
+    """A parser of the language `nlmaps`."""
+    questions, parses = shops.training_pairs()
+    output = tmp_path_factory.mktemp("shopper") / "parser"
+    return smtfb.train_parser(language="nlmaps", questions=questions, parses=parses, output=output, jobs=1)

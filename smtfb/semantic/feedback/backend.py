@@ -11,6 +11,7 @@ from smtfb._ext.guide import STORED
 from smtfb.decoding.weights import write_weights
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
+from smtfb.learning.counterfactual.logbook import Numbers
 from smtfb.learning.loop import Validation
 from smtfb.progress import log
 from smtfb.semantic.feedback.cases import Case, Target, distinct_pairs, read_cases
@@ -35,20 +36,17 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
         raise InputError("a parser learns in its guide, which has all features; leave out --features")
     cases = read_cases(parser, lesson.logbook)
     lesson = _with_corrections(parser, lesson, cases)
-    training, held_out = (
-        {n: cases[n] for n in part.tolist() if n in cases} for part in (lesson.training, lesson.held_out)
-    )
+    training, held_out = _among(cases, lesson.training), _among(cases, lesson.held_out)
     grown, sets = prepare(parser.parts, training, repair=settings.algo == "statements")
     steps = Steps() if settings.learning_rate is None else Steps(settings.learning_rate, settings.learning_rate)
     policy = GuidePolicy(grown, {n: (cases[n].words, targets) for n, targets in sets.items()}, steps, settings.seed)
-    weights = blended(dict(parser.weights), parser.parts, grown.parts)
+    old_weights = dict(parser.weights)
+    weights = blended(old_weights, parser.parts, grown.parts)
 
     def taught(learnt: Mapping[str, Any]) -> tuple[Parts, Mapping[str, float]]:
-        return (
-            (with_guide(grown.parts, learnt["guide"].view(STORED)), weights)
-            if learnt
-            else (parser.parts, parser.weights)
-        )
+        if not learnt:
+            return parser.parts, old_weights
+        return with_guide(grown.parts, learnt["guide"].view(STORED)), weights
 
     name, exam = _exam(parser, lesson, list(held_out.values()), list(training.values()))
     validation = Validation(name, lambda learnt: exam.score(*taught(learnt)))
@@ -60,7 +58,7 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
             parts = replace(parts, calibration=exam.calibration(parts, weights, settings.seed))
         _write(parser, parts, weights, lesson.run, folder)
     else:
-        copy_model(parser.folder, folder, parser.weights, lesson.run)
+        copy_model(parser.folder, folder, old_weights, lesson.run)
     history.save(folder)
 
 
@@ -71,7 +69,7 @@ def prepare(parts: Parts, cases: Mapping[int, Case], *, repair: bool) -> tuple[G
     sets: dict[int, Sequence[Target]] = {number: [case.logged] for number, case in cases.items()}
     if repair:
         sets = Inquiry(grown, cases).targets()
-        best = ((cases[number].words, targets[0]) for number, targets in sets.items() if targets)
+        best = ((cases[number].words, targets[0]) for number, targets in sets.items() if targets and targets[0].weight)
         likely = [(words, target) for words, target in best if words.text not in grown.steps]
         grown = grow(grown, *distinct_pairs(likely))
     rules = len(grown.parts.automaton.fragments) - len(parts.automaton.fragments)
@@ -87,6 +85,10 @@ def blended(weights: Mapping[str, float], before: Parts, after: Parts) -> dict[s
         name: share * weights.get(name, 0) + (1 - share) * UNTRAINED.get(name, 0) for name in {**weights, **UNTRAINED}
     }
     return {name: round(weight, 5) for name, weight in mixed.items()}
+
+
+def _among(cases: Mapping[int, Case], entries: Numbers) -> dict[int, Case]:
+    return {number: cases[number] for number in entries.tolist() if number in cases}
 
 
 def _with_corrections(parser: Parser, lesson: Lesson, cases: Mapping[int, Case]) -> Lesson:

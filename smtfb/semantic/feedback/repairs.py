@@ -77,7 +77,7 @@ class Repairer:
 
     def repairs(self, case: Case, steps: Sequence[Written], wrong: Collection[int]) -> Repairs:
         """`steps` are the logged ones, and `wrong` the positions of the tokens that are to go."""
-        analysis, (_, tokens, depths, _) = self._analyser.analyse(case.words), case.logged
+        analysis, tokens, depths = self._analyser.analyse(case.words), case.logged.tokens, case.logged.depths
         kept = [step for step in steps if not any(token in wrong for token in step.tokens)]
         gaps = _gaps(depths, steps, wrong)
         paths = self._paths.best(analysis, FREE_WIDTH, FREE_MARGIN)

@@ -31,7 +31,7 @@ class Paths:
 
     def __init__(self, parts: Parts) -> None:
         self._language, self._fragments = parts.analyser.copier.language, parts.automaton.fragments
-        arguments = parts.guide, parts.analyser.fragments, parts.functions, frozenset()
+        arguments = parts.guide, parts.analyser.fragments, parts.functions, ()
         self._free, self._forced = DeviatingSearch(*arguments), ForcedSearch(*arguments)
         self._strings = {(p.type, p.suffix) for p in self._language.productions if p.quoted}
 
@@ -72,7 +72,8 @@ class Paths:
 
     def tokens(self, path: Path) -> list[range]:
         """The positions that each step decides. One that closes a node decides its arity, which is in its token."""
-        spans, opened, written = [], {}, 0
+        spans, written = [], 0
+        opened: dict[int, int] = {}
         for number, depth in zip(path.fragments, path.depths, strict=True):
             fragment = self._fragments[number]
             if fragment.closes:
