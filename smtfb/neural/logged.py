@@ -24,7 +24,7 @@ from smtfb.neural.options import Path, Question
 from smtfb.neural.parser import NeuralParser
 from smtfb.neural.policy import NeuralPolicy, weighted_sum
 from smtfb.neural.search import score_paths
-from smtfb.neural.settings import FEEDBACK_RATE
+from smtfb.neural.settings import FEEDBACK_RATE, REWEIGHTED_RATE
 from smtfb.progress import log, track
 from smtfb.semantic.feedback.exam import MOST_QUESTIONS
 from smtfb.semantic.feedback.verdicts import Judged, judged_in
@@ -99,7 +99,8 @@ class LoggedNetwork:
 
 def learn(parser: NeuralParser, lesson: Lesson, folder: FilePath) -> None:
     logbook, settings, policy = lesson.logbook, lesson.settings, NeuralPolicy(parser)
-    logged = LoggedNetwork(policy, logbook, settings.learning_rate or FEEDBACK_RATE, settings.seed)
+    rate = settings.learning_rate or (REWEIGHTED_RATE if settings.estimator.reweighted else FEEDBACK_RATE)
+    logged = LoggedNetwork(policy, logbook, rate, settings.seed)
     if settings.features is not None:
         raise InputError("--features does not apply to a neural parser; leave it out")
     if lost := sum(not logged.written(number) for number in track(range(len(logbook)), "reading")):

@@ -16,6 +16,9 @@ LEARNING_MARGIN = 8.0
 """The same for the candidates of a tuner."""
 FEEDBACK_RATE = 0.002
 """Adam's, in `tune` and in `learn`."""
+REWEIGHTED_RATE = 0.0001
+"""An estimator that reweights within a minibatch is content to make every logged parse unlikely, and at the usual rate
+it does."""
 TUNING = {"epochs": 3, "kbest": 10, "batch_size": 80, "margin": 4.0, "samples": 10}
 """What `tune` takes in place of the log-linear defaults. The sizes are those of Lawrence (2018), section 6.2."""
 LOG_LINEAR_ONLY = ("features", "adapt", "leave_one_out", "optimizer", "l1", "l2", "sharpness", "restarts", "directions")
