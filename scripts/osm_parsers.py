@@ -18,7 +18,7 @@ TUNING_SETTINGS = {"epochs": 5}
 def main() -> None:
     options = recipe.options(__doc__, "work")
     options.add_argument("--parts", nargs="+", choices=["synthetic", "answers"], default=["synthetic", "answers"])
-    options.add_argument("--seeds", type=int, default=2, help="of the small parsers that are tuned")
+    options.add_argument("--seeds", type=int, default=3, help="of the small parsers that are tuned")
     given = options.parse_args()
     work, corpus = given.work / "osm", given.data / "nlmaps-v1"
     work.mkdir(parents=True, exist_ok=True)
@@ -75,6 +75,7 @@ class Experiment:
         rows[0] += [f"{len(pairs)} / {sum(self.finds_something(p) for _, p in pairs)}" for pairs in tests.values()]
         for name, parser in parsers.items():
             rows.append([name, *("{:.1f} / {:.1f}".format(*self.scores(parser, pairs)) for pairs in tests.values())])
+        # Monaco has none of the places of the first set, so only exact match says anything there.
         print_table("Exact match / answers (%)", ["Training pairs", *tests], rows)
 
     def tune_on_answers(self, train: Pairs, test: Pairs, seeds: int) -> None:
