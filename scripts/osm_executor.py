@@ -73,7 +73,7 @@ def _import(file: Path, database: Path) -> list[float]:
 
 
 def query_times(database: Path) -> list[float]:
-    """Of the generator's parses that find something, as the others take less. The user stands in the middle of the main area."""
+    """Of the generated parses that find something, as the others take less. The user stands mid-map."""
     folder = made(database.with_suffix(".pairs"), smtfb.generate_pairs, database, pairs=QUERIES)
     extract, times = open_osm(database), []
     for parse in lines(folder / "parses.mrl"):
