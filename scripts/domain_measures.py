@@ -15,13 +15,9 @@ from domain_shift import Task
 from recipe import remembered
 from smtfb.decoding.forests import kbest, prune
 from smtfb.learning.counterfactual.appraisal import appraise
-from smtfb.learning.counterfactual.candidates import Columns
-from smtfb.learning.counterfactual.estimators import control_of
-from smtfb.learning.counterfactual.learner import evidence_of
-from smtfb.learning.counterfactual.listed_scorer import ListedScorer
+from smtfb.learning.counterfactual.candidates import UNREACHED, Columns
 from smtfb.learning.counterfactual.listing import list_candidates
-from smtfb.learning.counterfactual.reward_model import RewardModel
-from smtfb.learning.counterfactual.settings import ESTIMATORS, LearnSettings
+from smtfb.learning.counterfactual.reward_model import INPUTS, RewardModel
 from smtfb.learning.counterfactual.survey import survey
 from smtfb.learning.logs.definition import definition_of
 from smtfb.learning.logs.ratings import bleu_rewards
@@ -67,21 +63,19 @@ def reward_model_errors(task: Task) -> list[list[object]]:
     model, rows = logs.opened(task.baseline), []
     columns, definition = Columns(model.dense_features), definition_of(model)
     for kind, variants in (
-        ("deterministic", [(False, True), (True, True), (True, False)]),
-        ("stochastic", [(True, True)]),
+        ("deterministic", [*((inputs, True) for inputs in INPUTS), ("contrasts", False)]),
+        ("stochastic", [("contrasts", True)]),
     ):
         logbook, folder = open_logbook(smtfb.Log(getattr(logs, kind)(task))), logs.store_of(task).folder
         tables = list_candidates(
             logs.decoded_shards(task, logbook), model.weights, definition, columns, folder, task.jobs
         )
-        entries, still = np.arange(len(logbook)), np.zeros(len(columns))
-        for per_word, cross_fitted in variants:
-            fitted = RewardModel(logbook, tables, entries, jobs=task.jobs, per_word=per_word, cross_fitted=cross_fitted)
-            scores = ListedScorer(tables, len(logbook), still, definition.alpha, fitted.predict, task.jobs).score(still)
-            control = control_of(ESTIMATORS["cdc"], evidence_of(logbook, entries, scores, LearnSettings("cdc")))
-            figures = [f"{figure:.2f}" for figure in (*(100 * error for error in fitted.errors or ()), control)]
-            reached = f"{np.isfinite(scores.log_probabilities).sum():,} of {len(logbook):,}"
-            rows.append([task.name, kind, "per word" if per_word else "sums", cross_fitted, *figures, reached])
+        entries, reached = np.arange(len(logbook)), sum((table.load().logged != UNREACHED).sum() for table in tables)
+        for inputs, cross_fitted in variants:
+            fitted = RewardModel(logbook, tables, entries, jobs=task.jobs, inputs=inputs, cross_fitted=cross_fitted)
+            micro, macro, control = fitted.errors
+            figures = [f"{figure:.2f}" for figure in (100 * micro, 100 * macro, control)]
+            rows.append([task.name, kind, inputs, cross_fitted, *figures, f"{reached:,} of {len(logbook):,}"])
     return rows
 
 

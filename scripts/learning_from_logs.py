@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from recipe import lines, made, options, print_table, remembered, run
 from smtfb.training.folder import HISTORY
 
 TASKS = ("ted+lm", "news+lm", "ted", "news")
+COMMENTARY = 5000
+"""The first lines of the News log. Only they are from the corpus of its dev and test sets."""
 DETERMINISTIC, STOCHASTIC = ("dpm", "dpm+r", "dc", "cdc"), ("ips", "ips+r", "dr", "cdr")
 
 
@@ -32,6 +35,7 @@ def runs_of(task: Task) -> dict[str, tuple[Callable[[], Any], dict[str, Any]]]:
             runs |= {f"cdc, {name}": (log, {}), f"cdc, {name}, no dev": (log, no_dev)}
         runs["cdc, mixed"] = lambda: logs.mixed(task, captions_model(task)), {}
     if task.name == "news+lm":
+        runs["cdc, commentary only"] = lambda: list(islice(logs.read(own()), COMMENTARY)), {}
         runs["cdc, CSV"] = partial(logs.spreadsheet, task), {}
     return runs
 

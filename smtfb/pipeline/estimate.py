@@ -78,7 +78,9 @@ def estimate(
                 "`smtfb log simulate --policy stochastic`"
             )
         logbook.check_form(model)
-        found = survey(model, logbook, PolicyDefinition(k=1) if best else definition, Path(folder), jobs)
+        found = survey(
+            model, logbook, PolicyDefinition(alpha=definition.alpha) if best else definition, Path(folder), jobs
+        )
         evidence = found.evidence(np.arange(len(logbook)), best=best, regressor=regressor, seed=seed, jobs=jobs)
     return Estimate(
         **vars(appraise(evidence, logbook.sources, clip=clip, resamples=resamples, seed=seed)),

@@ -151,6 +151,13 @@ def test_a_mixed_log_is_reported_by_system(learn, logs, caplog):
     assert "can produce 100.0%" in caplog.text
 
 
+def test_odd_entries_are_counted_and_change_nothing_else(learn, logs, gain, caplog):
+    log = entries(logs / "stochastic")
+    odd = [{"source": "staat " * 5000}, {"output": "state " * 5000}, {"output": ""}, {"output": "[X,1] ||| <s>"}]
+    assert gain(learn(log + [log[0] | fields for fields in odd])) > 1
+    assert "skipped 1 sources" in caplog.text
+
+
 def test_the_learnt_model_stores_its_policy(learn):
     assert definition_of(learn(alpha=3, policy_size=20, epochs=1)).as_object() == {
         "over": "strings",

@@ -24,7 +24,7 @@ from smtfb.learning.settings import TuneSettings
 from smtfb.training.chart_model import ChartModel
 
 ENTRIES = 2000
-DEFAULTS = Defaults(epochs=6, patience=3, batch_size=ENTRIES, must_update=False, converges=True)
+DEFAULTS = Defaults(epochs=6, patience=3, batch_size=ENTRIES, must_update=False)
 """The model that wrote a deterministic log gives these references already, and has nothing to update."""
 
 
@@ -57,7 +57,11 @@ def bandit_to_supervised(
     learner = BatchLearner(
         _ForestLists(model, forests), list(forests), mert, METRICS["bleu"], tuning.kbest, lesson.jobs
     )
-    return lesson.train(learner, dev_bleu(model, dev, lambda: (store, model.weights)), DEFAULTS)
+    is_own = all(
+        kbest(forest, model.weights, 1).outputs() == [*e.references] for e, forest in forests.items() if forest
+    )
+    validation = dev_bleu(model, dev, lambda: (store, model.weights))
+    return lesson.train(learner, validation, DEFAULTS._replace(converges=is_own))
 
 
 def _chosen(lesson: Lesson, entries: Numbers, count: int) -> Numbers:

@@ -139,6 +139,11 @@ class Candidates:
     def counts(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    @property
+    def undecoded(self) -> NDArray[np.bool_]:
+        """For each source, whether it has no candidate."""
+        return (self.counts == 1) & (self.words[self.starts[:-1]] == 0)  # type: ignore[no-any-return]
+
     def sparse(self, width: int) -> csr_array:
         return csr_array((self.sparse_values, self.sparse_columns, self.sparse_starts), (len(self.scores), width))
 

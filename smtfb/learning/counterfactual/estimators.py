@@ -56,11 +56,14 @@ def shares(estimator: Estimator, log_weights: Values) -> Values:
 
 
 def control_of(estimator: Estimator, evidence: Evidence) -> float:
-    """For a fitted one, Cov(reward, predicted) / Var(predicted), which leaves the least variance (equation 7.17)."""
     if estimator.control != "fitted" or evidence.predicted is None:
         return float(estimator.control == "one")
     known = ~np.isnan(evidence.predicted)
-    predicted, rewards = evidence.predicted[known], evidence.rewards[known]
+    return fitted_control(evidence.rewards[known], evidence.predicted[known])
+
+
+def fitted_control(rewards: Values, predicted: Values) -> float:
+    """Cov(reward, predicted) / Var(predicted), which leaves the least variance (equation 7.17)."""
     if len(predicted) < 2 or (variance := predicted.var()) < 1e-12:
         return 0.0
     return float(np.mean((predicted - predicted.mean()) * (rewards - rewards.mean())) / variance)

@@ -3,7 +3,7 @@
 It is cross-fitted by source, so no prediction comes from a regressor that has seen a rating for the same source.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual.candidates import UNREACHED, Candidates
-from smtfb.learning.counterfactual.estimators import Values
+from smtfb.learning.counterfactual.estimators import Values, fitted_control
 from smtfb.learning.counterfactual.listing import Table
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.parallel import ordered_map
@@ -25,22 +25,38 @@ MOST_ROWS = 25_000
 
 
 class Errors(NamedTuple):
-    """Equations 7.27 and 7.28."""
-
     micro: float
     macro: float
+    """Equations 7.27 and 7.28."""
+    control: float
+    """The factor that suits its predictions best."""
 
 
 def default_regressor() -> RandomForestRegressor:
     return RandomForestRegressor(16, min_samples_leaf=20, max_features=1 / 3)
 
 
-def inputs(rows: Candidates, *, per_word: bool = True) -> NDArray[np.float32]:
-    """Sums of features mostly tell how long a sentence is. Means, with the lengths beside them, tell how good."""
-    if not per_word:
-        return rows.dense
+def per_word(rows: Candidates) -> NDArray[np.float32]:
+    """Sums of features mostly tell how long a sentence is. Means, with the ratio of lengths, tell how good."""
     source_words, words = np.maximum(rows.by_row(rows.source_words), 1), np.maximum(rows.words, 1)
-    return np.column_stack([rows.dense / words[:, None], words / source_words, source_words]).astype(np.float32)
+    return np.column_stack([rows.dense / words[:, None], words / source_words]).astype(np.float32)
+
+
+def contrasts(rows: Candidates, first: Candidates) -> NDArray[np.float32]:
+    """What the source's candidates in its `first` list are like on average, and how each row differs from that.
+
+    Easy sources have good features and good ratings. Given the features alone, a regressor would take that for an
+    effect of choosing among candidates.
+    """
+    usual = rows.by_row(first.by_source(per_word(first)) / first.counts[:, None])
+    return np.column_stack([per_word(rows) - usual, usual, rows.by_row(rows.source_words)]).astype(np.float32)
+
+
+INPUTS: dict[str, Callable[[Candidates, Candidates], NDArray[np.float32]]] = {
+    "sums": lambda rows, _first: rows.dense,
+    "per word": lambda rows, _first: np.column_stack([per_word(rows), rows.by_row(rows.source_words)]),
+    "contrasts": contrasts,
+}
 
 
 class RewardModel:
@@ -53,11 +69,11 @@ class RewardModel:
         regressor: Any = None,
         seed: int = 1,
         jobs: int | None = None,
-        per_word: bool = True,
+        inputs: str = "contrasts",
         cross_fitted: bool = True,
     ) -> None:
         """Fits on those `entries` whose outputs have features."""
-        self._per_word = per_word
+        self._inputs, self._first = INPUTS[inputs], {table.sources[0]: table for table in tables}
         self._folds = logbook.folds(FOLDS if cross_fitted else 1, seed)
         chosen = np.zeros(len(logbook), np.bool_)
         chosen[np.random.default_rng(seed).permutation(entries)[:MOST_ROWS]] = True
@@ -71,14 +87,15 @@ class RewardModel:
             return _fresh(regressor, seed).fit(rows[others], rewards[others])
 
         self._regressors = list(ordered_map(fit, range(FOLDS if cross_fitted else 1), jobs))
-        misses = rewards - self._predict(rows, folds)
+        predicted = self._predict(rows, folds)
+        misses, control = rewards - predicted, fitted_control(rewards, predicted)
         by_fold = [abs(misses[folds == fold].mean()) for fold in np.unique(folds)]
-        self.errors = Errors(float(abs(misses).mean()), float(np.mean(by_fold))) if len(used) else None
+        self.errors = Errors(float(abs(misses).mean()), float(np.mean(by_fold)), control) if len(used) else None
 
     def predict(self, table: Table) -> Values:
         """For each row."""
-        rows = table.load()
-        return self._predict(inputs(rows, per_word=self._per_word), rows.by_row(self._folds[table.sources]))
+        rows, first = table.load(), self._first[table.sources[0]].load()
+        return self._predict(self._inputs(rows, first), rows.by_row(self._folds[table.sources]))
 
     def _predict(self, rows: NDArray[np.float32], folds: Numbers) -> Values:
         predictions = np.zeros(len(rows))
@@ -89,7 +106,7 @@ class RewardModel:
     def _logged(self, table: Table, chosen: NDArray[np.bool_]) -> tuple[Numbers, NDArray[np.float32]]:
         rows = table.load()
         used = chosen[table.entries] & (rows.logged != UNREACHED)
-        return table.entries[used], inputs(rows, per_word=self._per_word)[rows.logged[used]]
+        return table.entries[used], self._inputs(rows, rows)[rows.logged[used]]
 
 
 def check_regressor(regressor: Any) -> None:

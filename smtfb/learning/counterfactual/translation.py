@@ -8,10 +8,8 @@ import numpy as np
 
 from smtfb._ext.weights import Weights
 from smtfb.errors import InputError
-from smtfb.learning.counterfactual import estimators
 from smtfb.learning.counterfactual.bandit_to_supervised import bandit_to_supervised
 from smtfb.learning.counterfactual.forest_store import ForestStore
-from smtfb.learning.counterfactual.learner import evidence_of
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.linear_policy import LinearPolicy
 from smtfb.learning.counterfactual.redecoding import Redecoding
@@ -64,9 +62,11 @@ def _follow_estimator(
         )
     else:
         validation = estimated_gain(policy, lesson, policy.steps.freedom)
-    learnt = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook), converges=True))
+    weights, history = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook), converges=True))
     shutil.rmtree(scratch, ignore_errors=True)
-    return learnt
+    if not (lesson.dev or history.best_epoch):
+        log.warning("the log shows no gain beyond chance; a longer log, or a dev set, may find one")
+    return weights, history
 
 
 def _check(lesson: Lesson, definition: PolicyDefinition) -> None:
@@ -83,14 +83,13 @@ def _check(lesson: Lesson, definition: PolicyDefinition) -> None:
 
 
 def _report(policy: LinearPolicy, redecoding: Redecoding, lesson: Lesson) -> None:
-    logbook, estimator = lesson.logbook, lesson.settings.estimator
-    everything = np.arange(len(logbook))
-    evidence = evidence_of(logbook, everything, policy.score(everything), lesson.settings)
-    for system in logbook.by_system(np.isfinite(evidence.log_weights)):
+    logbook = lesson.logbook
+    for system in logbook.by_system(np.isfinite(policy.score(np.arange(len(logbook))).log_probabilities)):
         log.info("%s", system)
-    if estimator.control and (errors := redecoding.reward_model.errors):
-        control = estimators.control_of(estimator, evidence.at(lesson.training))
-        log.info("reward model: micro error %.4f, macro error %.4f; control %.2f", *errors, control)
+    if refused := sum(np.sum(table.load().undecoded) for table in redecoding.tables):
+        log.warning("%s: skipped %d sources that are past --max-length", logbook.name, refused)
+    if lesson.settings.estimator.control and (errors := redecoding.reward_model.errors):
+        log.info("reward model: micro error %.4f, macro error %.4f; best control %.2f", *errors)
 
 
 BACKEND = Backend(
