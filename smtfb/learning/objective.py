@@ -60,7 +60,7 @@ class Trial(Generic[Kind]):
         tried: Iterable[Kind] = islice(self.candidates.ranked(values), None if deep else SHALLOW)
         if not succeeding and self.margin is not None:
             scores = self.candidates.scores
-            close = set(self.candidates.outputs[: np.count_nonzero(scores >= scores[0] - self.margin)])
+            close = set(self.candidates.outputs[: int(np.sum(scores >= scores[0] - self.margin))])
             tried = (candidate for candidate in tried if candidate.output in close)
         found = next((candidate for candidate in tried if self.succeeds(candidate) is succeeding), None)
         self.memory.misses[succeeding] = misses + 1 if found is None else 0

@@ -25,7 +25,7 @@ class Grid(NamedTuple):
     def spread(self, rows: Tensor) -> Tensor:
         """Empty cells hold zeros."""
         empty = rows.new_zeros(self.shape[0] * self.shape[1], *rows.shape[1:])
-        return empty.index_copy_(0, self.cells, rows).unflatten(0, self.shape)
+        return empty.index_copy_(0, self.cells, rows).view(*self.shape, *rows.shape[1:])
 
     def collect(self, grid: Tensor) -> Tensor:
         return grid.flatten(0, 1).index_select(0, self.cells)

@@ -146,4 +146,4 @@ def _normalised(rows: Tensor) -> Tensor:
 
 
 def _heads(vectors: Tensor) -> Tensor:
-    return vectors.unflatten(-1, (HEADS, -1)).transpose(1, 2).contiguous()
+    return vectors.view(*vectors.shape[:2], HEADS, -1).transpose(1, 2).contiguous()

@@ -65,8 +65,8 @@ class Optimizer:
                 self._adam.state[value] = {
                     k: torch.tensor(state.arrays[key], device=value.device) for k, key in stored.items()
                 }
-        for name, value in self._tensors().items():
-            value.detach().copy_(torch.from_numpy(state.arrays[name]))
+        for name, tensor in self._tensors().items():
+            tensor.detach().copy_(torch.from_numpy(state.arrays[name]))
 
     def _tensors(self) -> dict[str, Tensor]:
         tensors: dict[str, Tensor] = {**self._named, **{f"mean:{name}": mean for name, mean in self._means.items()}}

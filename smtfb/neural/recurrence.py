@@ -36,17 +36,9 @@ class _Recurrence(torch.autograd.Function):
         hidden, transposed = state.shape[1], weight.T.contiguous()
         from_state, gates = torch.empty_like(from_input), from_input.clone()
         before, after = from_input.new_empty(2, len(from_input), hidden).unbind()
-        parts = (
-            from_state,
-            *from_state.split(2 * hidden, 1),
-            gates[:, : 2 * hidden],
-            *gates.split(hidden, 1),
-            before,
-            after,
-        )
-        for whole, for_switches, for_new, switches, reset, keep, new, old, out in zip(
-            *(p.split(sizes) for p in parts), strict=True
-        ):
+        parts = [from_state, *torch.split(from_state, 2 * hidden, 1), gates[:, : 2 * hidden], *gates.chunk(3, 1)]
+        steps = zip(*(torch.split(part, sizes) for part in (*parts, before, after)), strict=True)
+        for whole, for_switches, for_new, switches, reset, keep, new, old, out in steps:
             torch.addmm(bias, old.copy_(state[: len(old)]), transposed, out=whole)
             switches.add_(for_switches).sigmoid_()
             state = torch.lerp(new.addcmul_(reset, for_new).tanh_(), old, keep, out=out)

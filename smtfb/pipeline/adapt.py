@@ -49,7 +49,7 @@ def as_translator(model: Model[Any]) -> Translator:
 
 def adapt_in_folds(
     model: Translator, examples: Sequence[Example], hopes: Mapping[Example, str] | None, work: Path, jobs: int | None
-) -> tuple[Translator, dict[Example, Model[Any]]]:
+) -> tuple[Translator, dict[Example, Translator]]:
     """The model adapted on the hopes, or else the references; and for each example one that has not seen its source.
 
     Tuned on what it knows by heart, a model would trust the new rules and n-grams far too much.

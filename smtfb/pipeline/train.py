@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS
 from smtfb.errors import InputError
@@ -20,6 +20,7 @@ from smtfb.training.kneser_ney import check_order
 from smtfb.training.limits import DEFAULT_MAX_LENGTH, DEFAULT_SYMMETRIZATION
 from smtfb.training.model import Model
 from smtfb.training.rule_settings import RuleSettings
+from smtfb.training.translator import Translator
 
 DEFAULT_ORDER = 4
 
@@ -81,7 +82,7 @@ def train(
         build_translator(untuned, text, settings, digests, jobs)
         del text, pairs, links
         if dev:
-            model = with_features(load(untuned), tuning)
+            model = with_features(cast("Translator", load(untuned)), tuning)
             data = read_examples(model, dev[0], dev[1:], None)
             weights, history = Tuning(model, tuning, None, jobs).run(data, None, work.checkpoints, must_update=False)
             write_tuned(model, weights, history, describe_run(model, tuning, data, None), work.result)
