@@ -21,9 +21,11 @@ from smtfb.semantic.feedback.targets import Inquiry
 
 FEW, ERROR_RATE = 1000, 0.05
 ALGORITHMS = ["statements", "b2s", "dpm+t", "dpm", "dpm+r", "dpm+osl", "dpm+t+osl"]
-NO_DEV, RETRAINED = "statements without dev", "b2s retrained"
+NO_DEV = "statements without dev"
+SHORT = {"epochs": 3}
+"""To save time. Only the two rows that are compared most closely, `statements` and `b2s` on the large log, run on."""
 SYSTEMS = {
-    "large": [*ALGORITHMS, NO_DEV, RETRAINED],
+    "large": ALGORITHMS,
     "noisy": [*ALGORITHMS, NO_DEV],
     "narrow": [NO_DEV],
     "tokens": ["statements"],
@@ -39,7 +41,7 @@ TITLES = {
 def main() -> None:
     options = recipe.options(__doc__, "work")
     options.add_argument("--logs", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS), help="the tables to make")
-    options.add_argument("--systems", nargs="+", choices=SYSTEMS["large"], default=SYSTEMS["large"], help="their rows")
+    options.add_argument("--systems", nargs="+", choices=SYSTEMS["noisy"], default=SYSTEMS["noisy"], help="their rows")
     options.add_argument("--fit", action="store_true", help="only fit the weights of the repairs to the dev set")
     given = options.parse_args()
     split = Split(given.data / "nlmaps-v2", given.work / "parser-feedback", given.jobs)
@@ -56,10 +58,10 @@ def main() -> None:
 
 class Split:
     def __init__(self, corpus: Path, work: Path, jobs: int | None) -> None:
-        self._work, self._jobs, self._pairs = work, jobs, Pairs.read(corpus, "train", 0, SPLIT)
+        self._work, self._jobs = work, jobs
         self._dev, self._test = Pairs.read(corpus, "dev"), Pairs.read(corpus, "test", 0, SPLIT)
         self._rest = Pairs(*map(list.__add__, Pairs.read(corpus, "train", SPLIT), Pairs.read(corpus, "test", SPLIT)))
-        self.baseline = trained(work / BASELINE, "chart", self._pairs, self._test, jobs)
+        self.baseline = trained(work / BASELINE, "chart", Pairs.read(corpus, "train", 0, SPLIT), self._test, jobs)
 
     def log(self, name: str) -> Path:
         pairs = list(zip(*(self._dev if name == "dev" else self._rest), strict=True))
@@ -74,12 +76,9 @@ class Split:
 
     def run(self, log: str, system: str) -> Outcome:
         output, entries = self._folder(log, system), self.log(log)
-        if system == RETRAINED:
-            right = [entry for entry in smtfb.Log(entries) if entry.reward == 1]
-            added = [entry.source for entry in right], [entry.output for entry in right]
-            return trained(output, "chart", Pairs(*map(list.__add__, self._pairs, added)), self._test, self._jobs)
         dev = {} if system == NO_DEV else {"dev_source": self._dev.questions, "dev_reference": [self._dev.parses]}
         given: dict[str, Any] = {"log": entries, "algo": system.split()[0], "jobs": self._jobs, **dev}
+        given |= {} if log == "large" and system in ("statements", "b2s") else SHORT
         return outcome(
             output, lambda: made(output, smtfb.learn, self._work / BASELINE, **given), self._test, self._jobs
         )

@@ -25,8 +25,9 @@ from smtfb.semantic.parsing.ranking import UNTRAINED
 from smtfb.training.folder import WEIGHTS, copy_model
 
 ALGORITHMS = ("statements", "b2s", "dpm", "dpm+r", "dpm+osl", "dpm+t", "dpm+t+osl", "ips", "ips+r")
-EPOCHS, PATIENCE = 3, 2
-BATCH, REWEIGHTED_BATCH = 32, 2000
+EPOCHS, PATIENCE = 6, 2
+BATCH = 32
+"""Slopes are worked out once a batch, and the guide moves after each entry. A large batch would use stale ones."""
 LEAST_OLD_SHARE = 0.3
 
 
@@ -50,8 +51,7 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
 
     name, exam = _exam(parser, lesson, list(held_out.values()), list(training.values()))
     validation = Validation(name, lambda learnt: exam.score(*taught(learnt)))
-    batch = REWEIGHTED_BATCH if settings.estimator.reweighted else BATCH
-    learnt, history = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, batch))
+    learnt, history = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, BATCH))
     if learnt:
         parts = taught(learnt)[0]
         if lesson.dev or held_out:
@@ -69,7 +69,7 @@ def prepare(parts: Parts, cases: Mapping[int, Case], *, repair: bool) -> tuple[G
     sets: dict[int, Sequence[Target]] = {number: [case.logged] for number, case in cases.items()}
     if repair:
         sets = Inquiry(grown, cases).targets()
-        best = ((cases[number].words, targets[0]) for number, targets in sets.items() if targets and targets[0].weight)
+        best = ((cases[number].words, targets[0]) for number, targets in sets.items() if targets)
         likely = [(words, target) for words, target in best if words.text not in grown.steps]
         grown = grow(grown, *distinct_pairs(likely))
     rules = len(grown.parts.automaton.fragments) - len(parts.automaton.fragments)

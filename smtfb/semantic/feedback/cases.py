@@ -1,6 +1,6 @@
 """A log's entries as the parser sees them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from smtfb.decoding.results import length_refusal
@@ -21,8 +21,6 @@ class Target(NamedTuple):
     tokens: Sequence[str]
     depths: Sequence[int]
     weight: float = 1.0
-    sure: Collection[int] = ()
-    """The positions of the tokens that were judged right, whatever the rest should be."""
 
 
 class Case(NamedTuple):

@@ -46,7 +46,7 @@ class Signs(NamedTuple):
     repeats_rule: float
     moves_string: float
     new_rules: float
-    family_shares: float
+    family_sizes: float
     # What the log says of the untranslated words
     accepted_share: float
     accepted: float
@@ -70,18 +70,14 @@ WEIGHTS = Signs(
     keeps_rejected=-1.43,
     repeats_rule=-0.52,
     moves_string=0.85,
-    new_rules=-1.8,
-    family_shares=0.4,
+    new_rules=-3.31,
+    family_sizes=0.07,
     accepted_share=1.25,
     accepted=1.43,
     refuted=-0.6,
     old_rule_for_new_words=-1.26,
 )
-"""Fitted to the dev set of NLmaps v2 by `scripts/parser_feedback.py --fit`.
-
-That set has few new rules that are right, too few to show that large families take most of them. So `family_shares` is
-raised from 0.07, and `new_rules` from -2.85 to make up for it.
-"""
+"""Fitted to the dev set of NLmaps v2 by `scripts/parser_feedback.py --fit`."""
 
 
 class Guess(NamedTuple):
@@ -94,7 +90,6 @@ class Guess(NamedTuple):
 class Guesses(NamedTuple):
     subject: tuple[str, ...]
     """The untranslated stems."""
-    novelty: float
     listed: Sequence[Guess]
 
 
@@ -104,7 +99,7 @@ class Assessor:
     def __init__(self, repairs: Repairs, evidence: Evidence, known: Mapping[str, Collection[str]]) -> None:
         """`known` has the parser's rules, by family."""
         self._repairs, self._evidence, self._known = repairs, evidence, known
-        words, self._rules = repairs.words.words, sum(map(len, known.values()))
+        words = repairs.words.words
         self._forms, self._loose_forms = [word.folded for word in words], [words[i].folded for i in repairs.loose]
         self._inflected = {word.folded for word in words if word.folded[:-1] == word.stem}
         self._stems = tuple(words[position].stem for position in repairs.loose)
@@ -125,7 +120,7 @@ class Assessor:
             Guess(tree, tuple(step.rule for step in repair.steps if step.rule not in self._kept), chance)
             for (tree, repair), chance in found[:MOST_GUESSES]
         ]
-        return Guesses(self._stems, self._novelty, listed)
+        return Guesses(self._stems, listed)
 
     def _signs(self, repair: Repair) -> Signs:
         evidence, rules = self._evidence, Counter(step.rule for step in repair.steps)
@@ -160,7 +155,7 @@ class Assessor:
             ),
             moves_string=any(text == old[1] for _, text in strings for old in self._before if old not in rules),
             new_rules=len(new),
-            family_shares=sum(math.log((1 + len(self._known.get(family, ()))) / self._rules) for family, _ in new),
+            family_sizes=sum(math.log1p(len(self._known.get(family, ()))) for family, _ in new),
             accepted_share=math.sqrt(max(shares, default=0)),
             accepted=any(yes for yes, _ in counts),
             refuted=max((math.log1p(no) for yes, no in counts if not yes), default=0),
@@ -171,11 +166,11 @@ class Assessor:
 def pooled(by_entry: Mapping[int, Guesses]) -> dict[int, dict[Tree, float]]:
     """Each entry's chances keep their sum, and move towards the mean of the entries with the same subject."""
     sums: dict[Hashable, float] = defaultdict(float)
-    for number, (subject, _, listed) in by_entry.items():
+    for number, (subject, listed) in by_entry.items():
         for guess in listed:
             sums[subject or number, guess.change] += guess.chance
     chances = {}
-    for number, (subject, _, listed) in by_entry.items():
+    for number, (subject, listed) in by_entry.items():
         mixed = {
             tree: chance ** (1 - POOLED_SHARE) * sums[subject or number, change] ** POOLED_SHARE
             for tree, change, chance in listed

@@ -1,14 +1,11 @@
 """The guide as a policy: the probability of a parse is the product of those of its steps.
 
-An entry stands for a set of parses, whose weights sum to W. It scores W times the log of their weighted mass, and 1 - W
-times the log probability of the steps that were judged right. For every algorithm but `statements` the set is the
-logged parse alone, and the score is its log probability.
+An entry stands for a weighted set of parses, and scores the log of their mass. For every algorithm but `statements`
+the set is the logged parse alone.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,9 +38,9 @@ class Steps(NamedTuple):
 
 class _Scored(NamedTuple):
     analysis: Analysis
-    value: float
-    shares: list[tuple[Path, list[float]]]
-    """The slope of the value on the log probability of each step of each derivation."""
+    log_mass: float
+    shares: list[tuple[Path, float]]
+    """The slope of `log_mass` on each derivation's log probability."""
 
 
 def with_guide(parts: Parts, weights: Any, squares: Any = None) -> Parts:
@@ -66,31 +63,22 @@ class GuidePolicy:
         scored: Any = map(self._score, entries.tolist())
         if learning:
             scored = self._batch = list(scored)
-        return Scores(np.array([each.value if each else -np.inf for each in scored]))
+        return Scores(np.array([each.log_mass if each else -np.inf for each in scored]))
 
     def _score(self, number: int) -> _Scored | None:
+        """A set counts as much as its weights sum to."""
         if number not in self._sets:
             return None
         words, targets = self._sets[number]
         analysis = self._analysis(words)
-        found = [(t, path) for t in targets for path in self._paths.of(analysis, t.tokens, t.depths)]
-        if not found:
+        found = [(target, self._paths.of(analysis, target.tokens, target.depths)) for target in targets]
+        if not (total := sum(target.weight for target, paths in found if paths)):
             return None
-        total = sum({target.tree: target.weight for target, _ in found}.values())
-        top = max(path.log_probability for _, path in found)
-        masses = [target.weight * math.exp(path.log_probability - top) for target, path in found]
-        mass = sum(masses)
-        value = total * (top + math.log(mass / total)) if mass else 0.0
-        shares = [
-            (path, [total * part / (mass or 1)] * len(path.scores))
-            for (_, path), part in zip(found, masses, strict=True)
-        ]
-        target, path = found[0]
-        for step, span in enumerate(self._paths.tokens(path) if target.sure and total < 1 else ()):
-            if all(token in target.sure for token in span):
-                value += (1 - total) * path.scores[step]
-                shares[0][1][step] += 1 - total
-        return _Scored(analysis, value, shares)
+        paths = [path for _, paths in found for path in paths]
+        logs = np.array([np.log(t.weight / total) + path.log_probability for t, paths in found for path in paths])
+        log_mass = np.logaddexp.reduce(logs)
+        shares = [(path, total * share) for path, share in zip(paths, np.exp(logs - log_mass).tolist(), strict=True)]
+        return _Scored(analysis, total * log_mass, shares)
 
     def _analysis(self, words: Words) -> Analysis:
         if (analysis := self._analyses.get(words.text)) is None:
@@ -104,15 +92,13 @@ class GuidePolicy:
         self._batches += 1
         seed = int(np.random.default_rng([self._seed, self._batches]).integers(1 << 63))
         trainer, moved = Trainer(self._parts.guide, self._parts.analyser.fragments, *self._steps, seed), False
-        for scored, of_output, of_tokens in zip(
-            self._batch, slopes.outputs, slopes.tokens or repeat(None), strict=False
-        ):
+        by_token = slopes.tokens or [None] * len(self._batch)
+        for scored, of_output, of_tokens in zip(self._batch, slopes.outputs, by_token, strict=True):
             if scored is None:
                 continue
-            for path, shares in scored.shares:
-                by_step = self._by_step(path, of_output, of_tokens)
-                factors = [len(self._batch) * share * slope for share, slope in zip(shares, by_step, strict=True)]
-                if max(shares) >= LEAST_SHARE and any(factors):
+            for path, share in scored.shares:
+                factors = [len(self._batch) * share * slope for slope in self._by_step(path, of_output, of_tokens)]
+                if share >= LEAST_SHARE and any(factors):
                     trainer.learn(scored.analysis.question, path.fragments, path.mentions, factors)
                     moved = True
         return moved

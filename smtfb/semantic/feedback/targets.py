@@ -20,8 +20,6 @@ SURE = math.log(0.95)
 LEAST_WEIGHT = 0.05
 LEAST_RIVAL = 0.3
 """A repair other than the best needs this chance. Doubtful rivals blur what the entries have in common."""
-BOLDNESS = 0.5
-"""The share of the missing weight that the best repair gets, if its words are never parsed right."""
 LATEST = 20
 """So many entries with the same question are taken into account."""
 
@@ -69,12 +67,8 @@ class Inquiry:
         """Heaviest first. What their weights lack of 1 is the chance that the right parse is none of them."""
         sets = {number: self._settled(number) for number in self._cases}
         unsettled = [number for number, targets in sets.items() if targets is None]
-        guesses = {n: self.assessor(n).guesses() for n in track(unsettled, "repairing", len(unsettled))}
-        chances = pooled(guesses)
-        return {
-            n: self._repaired(n, chances[n], guesses[n].novelty) if targets is None else targets
-            for n, targets in sets.items()
-        }
+        chances = pooled({n: self.assessor(n).guesses() for n in track(unsettled, "repairing", len(unsettled))})
+        return {n: self._repaired(n, chances[n]) if targets is None else targets for n, targets in sets.items()}
 
     def _settled(self, number: int) -> list[Target] | None:
         """None if the entry needs repairs."""
@@ -93,27 +87,18 @@ class Inquiry:
         """The chance that a rejected parse is right after all."""
         return math.prod(1 - self._beliefs.get(each.kind, 1) for each in self._rejections[number])
 
-    def _repaired(self, number: int, chances: Mapping[Tree, float], novelty: float) -> list[Target]:
+    def _repaired(self, number: int, chances: Mapping[Tree, float]) -> list[Target]:
         """The best repair is kept however doubtful it is, since a No must move the parser somewhere.
 
-        It weighs more in a short log, and for words that are never parsed right, where there is nothing to lose.
+        In a short log it weighs more, because no other entry will say the same.
         """
         least = max(LEAST_WEIGHT, len(self._cases) ** -0.5)
-        slip, logged = self._slip(number), self._cases[number].logged
-        ranked = sorted(chances, key=lambda tree: -chances[tree])
-        kept = {tree: chances[tree] for tree in ranked if tree == ranked[0] or chances[tree] >= LEAST_RIVAL}
-        if kept:
-            kept[ranked[0]] += BOLDNESS * novelty * (1 - sum(kept.values()))
-        found = [target_of(self._language, tree, max(least, (1 - slip) * chance)) for tree, chance in kept.items()]
-        if slip >= LEAST_WEIGHT or not found:
-            found.append(logged._replace(weight=slip))
-        found.sort(key=lambda target: -target.weight)
-        return [self._with_sure(number, found[0]), *found[1:]]
-
-    def _with_sure(self, number: int, target: Target) -> Target:
-        judged = self._cases[number].judged
-        right = [each for each in judged.scheme(self._language, target.tree) if judged.verdicts.get(each.claim)]
-        return target._replace(sure={token for each in right for token in each.tokens})
+        slip, best = self._slip(number), max(chances.values(), default=0)
+        found = [self._cases[number].logged._replace(weight=slip)] if slip >= LEAST_WEIGHT else []
+        for tree, chance in chances.items():
+            if chance >= min(best, LEAST_RIVAL):
+                found.append(target_of(self._language, tree, max(least, (1 - slip) * chance)))
+        return sorted(found, key=lambda target: -target.weight)
 
     def assessor(self, number: int) -> Assessor:
         """A No that is likelier to be a slip than not is passed over, unless there is no better one."""

@@ -29,8 +29,6 @@ RIVALS = [
 ]
 REWARDS, WEIGHTS = np.array([1, 0.25, 0.5]), (0.5, 0.3)
 TOKEN_REWARDS = [[1] * 11, [1] * 5 + [0] * 4 + [1] * 2, [0] + [1] * 8 + [0, 0]]
-SURE = range(1, 5)
-"""The tokens of the town."""
 RATE, DAMPING = 0.5, 1e8
 """Adagrad is then plain ascent, with steps so small that their order does not matter."""
 
@@ -52,8 +50,6 @@ def objective(algo, parts, late):
         for path, rewards in zip(logged, TOKEN_REWARDS, strict=True)
         for score, span in zip(path.scores, paths.tokens(path), strict=True)
     )
-    steps = [step for path in logged for step in zip(path.scores, paths.tokens(path), strict=True)]
-    sure, total = sum(score for score, span in steps if set(span) <= set(SURE)), sum(WEIGHTS)
     return {
         "b2s": math.log(chances[0]) / 3,
         "dpm": (REWARDS * chances).mean(),
@@ -61,7 +57,7 @@ def objective(algo, parts, late):
         "dpm+osl": (REWARDS * chances).mean() / late,
         "dpm+t": tokens / 3,
         "dpm+t+osl": tokens / 3 / late,
-        "statements": total * np.log(WEIGHTS[0] * chances + WEIGHTS[1] * others).mean() + (1 - total) * sure / 3,
+        "statements": sum(WEIGHTS) * np.log(WEIGHTS[0] * chances + WEIGHTS[1] * others).mean(),
         "mean": chances.mean(),
     }[algo]
 
@@ -78,7 +74,7 @@ def test_a_step_follows_the_gradient(shopper, algo):
     sets = {
         number: (
             parts.reader.question(question),
-            [target_of(language, language.read(p), w)._replace(sure=SURE) for p, w in members[number]],
+            [target_of(language, language.read(p), w) for p, w in members[number]],
         )
         for number, question in enumerate(QUESTIONS)
     }
