@@ -190,7 +190,8 @@ class Split:
             if seeds := sorted(int(file.name.split(".")[-3]) for file in files):
                 runs[system] = [self.run(system, seed) for seed in seeds]
         for number, systems in TABLES.items():
-            print_comparison(f"Table {number}", {name: runs[name] for name in (BASELINE, *systems) if name in runs})
+            if found := {name: runs[name] for name in systems if name in runs}:
+                print_comparison(f"Table {number}", {BASELINE: runs[BASELINE], **found})
         analyses = {
             name: [analyse_errors(run.parses, reference=self._test.parses, language="nlmaps") for run in runs[name]]
             for name in ANALYSED

@@ -29,7 +29,7 @@ from smtfb.progress import log, track
 from smtfb.semantic.feedback.exam import MOST_QUESTIONS
 from smtfb.semantic.feedback.verdicts import Judged, judged_in
 
-DEFAULTS = Defaults(epochs=3, patience=None, batch_size=80)
+DEFAULTS = Defaults(epochs=6, patience=None, batch_size=80)
 _CACHED_ENTRIES = 1 << 16
 _AT_ONCE = 4096
 

@@ -96,9 +96,11 @@ def test_a_combination_adds_the_two_scores(chart, neural, tmp_path, run):
 
 
 def test_a_fitted_combination_leans_on_the_better_parser(chart, neural, tmp_path):
+    chart = chart.with_options(weights={"Guide": -1})
     both = smtfb.combine_parsers(chart, neural, dev_questions=QUESTIONS, dev_parses=PARSES, output=tmp_path / "both")
     alone, together = (sum(map(str.__eq__, parser.translate(QUESTIONS, jobs=1), PARSES)) for parser in (chart, both))
-    assert together > alone
+    assert together > alone + 10
+    assert both.weights["Neural"] > 0.5
 
 
 def test_a_combination_takes_one_parser_of_each_kind(chart, neural, tmp_path):
