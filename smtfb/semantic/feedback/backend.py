@@ -1,6 +1,6 @@
 """`smtfb learn` for the chart parser: grow its rules, names and lexicon, move its guide, and fit its confidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.logbook import Numbers
 from smtfb.learning.loop import Validation
 from smtfb.progress import log
+from smtfb.semantic.feedback.breadth import is_narrow, with_news
 from smtfb.semantic.feedback.cases import Case, Target, distinct_pairs, read_cases
 from smtfb.semantic.feedback.exam import Exam
+from smtfb.semantic.feedback.noise import Noise
 from smtfb.semantic.feedback.policy import GuidePolicy, Steps, with_guide
 from smtfb.semantic.feedback.targets import Inquiry
 from smtfb.semantic.parser import Parser
@@ -29,6 +31,7 @@ EPOCHS, PATIENCE = 6, 2
 BATCH = 32
 """Slopes are worked out once a batch, and the guide moves after each entry. A large batch would use stale ones."""
 LEAST_OLD_SHARE = 0.3
+MOST_SLIPS = 0.01
 
 
 def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
@@ -38,8 +41,12 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
     cases = read_cases(parser, lesson.logbook)
     lesson = _with_corrections(parser, lesson, cases)
     training, held_out = _among(cases, lesson.training), _among(cases, lesson.held_out)
-    grown, sets = prepare(parser.parts, training, repair=settings.algo == "statements")
+    if narrow := is_narrow(parser.parts, (case.words for case in training.values())):
+        log.info("the log has only some kinds of question, so the parser changes only where it is wrong or unsure")
+    grown, sets = prepare(parser.parts, training, repair=settings.algo == "statements", narrow=narrow)
     steps = Steps() if settings.learning_rate is None else Steps(settings.learning_rate, settings.learning_rate)
+    # Dropout would spread what is already right to the features that all questions share.
+    steps = steps._replace(dropout=0) if narrow else steps
     policy = GuidePolicy(grown, {n: (cases[n].words, targets) for n, targets in sets.items()}, steps, settings.seed)
     old_weights = dict(parser.weights)
     weights = blended(old_weights, parser.parts, grown.parts)
@@ -54,7 +61,7 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
     learnt, history = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, BATCH))
     if learnt:
         parts = taught(learnt)[0]
-        if lesson.dev or held_out:
+        if lesson.dev or (held_out and not narrow and not _has_slips(parser, training.values())):
             parts = replace(parts, calibration=exam.calibration(parts, weights, settings.seed))
         _write(parser, parts, weights, lesson.run, folder)
     else:
@@ -62,16 +69,18 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
     history.save(folder)
 
 
-def prepare(parts: Parts, cases: Mapping[int, Case], *, repair: bool) -> tuple[Grown, dict[int, Sequence[Target]]]:
+def prepare(
+    parts: Parts, cases: Mapping[int, Case], *, repair: bool, narrow: bool = False
+) -> tuple[Grown, dict[int, Sequence[Target]]]:
     """The grown parts, and the set of parses that each entry stands for."""
     confirmed = [(case.words, case.logged) for case in cases.values() if case.judged.confirmed]
-    grown = grow(Grown(parts, {}), *distinct_pairs(confirmed))
+    grown = grow(Grown(parts, {}), *distinct_pairs(with_news(parts, confirmed) if narrow else confirmed))
     sets: dict[int, Sequence[Target]] = {number: [case.logged] for number, case in cases.items()}
     if repair:
         sets = Inquiry(grown, cases).targets()
         best = ((cases[number].words, targets[0]) for number, targets in sets.items() if targets)
         likely = [(words, target) for words, target in best if words.text not in grown.steps]
-        grown = grow(grown, *distinct_pairs(likely))
+        grown = grow(grown, *distinct_pairs(with_news(parts, likely) if narrow else likely))
     rules = len(grown.parts.automaton.fragments) - len(parts.automaton.fragments)
     log.info("%s of %s parses are confirmed; %s new rules", *(f"{n:,}" for n in (len(confirmed), len(cases), rules)))
     return grown, sets
@@ -85,6 +94,16 @@ def blended(weights: Mapping[str, float], before: Parts, after: Parts) -> dict[s
         name: share * weights.get(name, 0) + (1 - share) * UNTRAINED.get(name, 0) for name in {**weights, **UNTRAINED}
     }
     return {name: round(weight, 5) for name, weight in mixed.items()}
+
+
+def _has_slips(parser: Parser, cases: Iterable[Case]) -> bool:
+    """A confidence that is fitted to verdicts with slips is too low."""
+    noise = Noise()
+    for judged in (case.judged for case in cases):
+        for claim in judged.scheme(parser.language, judged.tree):
+            if claim.kind and claim.claim in judged.verdicts:
+                noise.count(claim.kind, judged.verdicts[claim.claim])
+    return noise.rate() > MOST_SLIPS
 
 
 def _among(cases: Mapping[int, Case], entries: Numbers) -> dict[int, Case]:

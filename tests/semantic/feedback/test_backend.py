@@ -191,3 +191,13 @@ def test_noise_of_the_wrong_kind_is_refused(shopper, tmp_path, settings, message
 def test_other_languages_have_no_statements_to_simulate(cook, tmp_path):
     with pytest.raises(InputError, match="leave out --statements"):
         simulated(cook, tmp_path / "log.jsonl", *recipes.pairs(2, seed=1), statements=True)
+
+
+def test_a_log_of_one_kind_of_question_leaves_the_others_and_the_confidence_alone(shopper, tmp_path):
+    pairs = shops.pairs(300, 8, {"banks": ("amenity", "bank")} | LODGES, {"How many {} are in {}?": "count"})
+    varied = [f"{question[:-1]}{' now' * (number % 20)}" for number, question in enumerate(pairs[0])]
+    log = simulated(shopper, tmp_path / "log.jsonl", varied, pairs[1], statements=True)
+    taught = smtfb.learn(shopper, log=log, held_out=0.3, epochs=2, output=tmp_path / "p")
+    assert accuracy(taught, *shops.pairs(60, 4)) == 1
+    assert taught.parts.calibration == shopper.parts.calibration
+    assert accuracy(taught, varied, pairs[1]) > accuracy(shopper, varied, pairs[1])
