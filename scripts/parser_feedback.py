@@ -4,7 +4,7 @@ import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import optimize, special
@@ -18,6 +18,7 @@ from smtfb.semantic.feedback.backend import prepare
 from smtfb.semantic.feedback.cases import read_cases
 from smtfb.semantic.feedback.plausibility import Signs
 from smtfb.semantic.feedback.targets import Inquiry
+from smtfb.semantic.parser import Parser
 
 FEW, ERROR_RATE = 1000, 0.05
 ALGORITHMS = ["statements", "b2s", "dpm+t", "dpm", "dpm+r", "dpm+osl", "dpm+t+osl"]
@@ -96,7 +97,7 @@ class Split:
         """Whether the parser's rules can derive each gold parse of the test set."""
 
         def reached() -> list[bool]:
-            parser = smtfb.load(folder, pop_limit=1)
+            parser = cast("Parser", smtfb.load(folder, pop_limit=1))
             pairs = zip(self._test.questions, map(parser.read_output, self._test.parses), strict=True)
             return [len(parser.force(parser.prepare(question), gold, parser.weights)) > 0 for question, gold in pairs]
 
@@ -104,7 +105,7 @@ class Split:
 
     def repair_weights(self) -> list[tuple[str, str]]:
         """The dev set is judged like the log and joins it. Only its own gold parses are used."""
-        parser = smtfb.load(self._work / BASELINE)
+        parser = cast("Parser", smtfb.load(self._work / BASELINE))
         cases, dev = (read_cases(parser, open_logbook(smtfb.Log(self.log(name)))) for name in ("large", "dev"))
         cases |= {-1 - number: case for number, case in dev.items()}
         inquiry = Inquiry(prepare(parser.parts, cases, repair=False)[0], cases)

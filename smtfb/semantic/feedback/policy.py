@@ -92,7 +92,7 @@ class GuidePolicy:
         self._batches += 1
         seed = int(np.random.default_rng([self._seed, self._batches]).integers(1 << 63))
         trainer, moved = Trainer(self._parts.guide, self._parts.analyser.fragments, *self._steps, seed), False
-        by_token = slopes.tokens or [None] * len(self._batch)
+        by_token = [None] * len(self._batch) if slopes.tokens is None else slopes.tokens
         for scored, of_output, of_tokens in zip(self._batch, slopes.outputs, by_token, strict=True):
             if scored is None:
                 continue
