@@ -51,7 +51,8 @@ class Listed(NamedTuple):
         cls, lists: Sequence[Derivations], columns: Columns, source_words: int, logged: Sequence[str | None]
     ) -> "Listed":
         """`lists` holds at least one, which may be empty."""
-        values, numbers, sizes = [], [], []
+        values, numbers = [], []
+        sizes: list[NDArray[np.int32]] = []
         for derivations in lists:
             row_values, row_columns, starts, names = derivations.feature_rows()
             known = np.array([columns.numbers.get(name, len(columns)) for name in names], np.int32)

@@ -53,7 +53,7 @@ class NaturalSteps:
             return None
         before = self.length(weights) or 1
         moved = weights + self.size * before * self.direction
-        return moved * before / self.length(moved)
+        return moved * before / self.length(moved)  # type: ignore[no-any-return]
 
     def _metric(self, vector: Values) -> Values:
         spread = self._spread
