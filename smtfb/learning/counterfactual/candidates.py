@@ -51,14 +51,13 @@ class Listed(NamedTuple):
         cls, lists: Sequence[Derivations], columns: Columns, source_words: int, logged: Sequence[str | None]
     ) -> "Listed":
         """`lists` holds at least one, which may be empty."""
-        values, numbers = [], []
-        sizes: list[NDArray[np.int32]] = []
+        values, numbers, sizes = [], [], []
         for derivations in lists:
             row_values, row_columns, starts, names = derivations.feature_rows()
             known = np.array([columns.numbers.get(name, len(columns)) for name in names], np.int32)
             values.append(np.frombuffer(row_values).astype(np.float32))
             numbers.append(known[np.frombuffer(row_columns, np.int32)])
-            sizes.append(np.diff(np.frombuffer(starts, np.int32)))
+            sizes.append(np.diff(np.frombuffer(starts, np.int32)).astype(np.int32))
         outputs = [output for derivations in lists for output in derivations.outputs()]
         scores = [score for derivations in lists for score in derivations.scores]
         places = _first_places(outputs)

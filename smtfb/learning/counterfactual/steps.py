@@ -53,11 +53,12 @@ class NaturalSteps:
             return None
         before = self.length(weights) or 1
         moved = weights + self.size * before * self.direction
-        return moved * before / self.length(moved)  # type: ignore[no-any-return]
+        return moved * before / self.length(moved)
 
     def _metric(self, vector: Values) -> Values:
         spread = self._spread
-        return (spread.times(vector) if len(spread.sparse) else spread.dense @ vector) + self._damping * vector
+        product: Values = spread.times(vector) if len(spread.sparse) else spread.dense @ vector
+        return product + self._damping * vector
 
     def _solve(self, gradient: Values) -> Values:
         """Sparse features come in crowds that fire together, so a step by each one's own variance would overshoot."""
