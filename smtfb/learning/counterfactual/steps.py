@@ -58,7 +58,7 @@ class NaturalSteps:
     def _metric(self, vector: Values) -> Values:
         spread = self._spread
         product: Values = spread.times(vector) if len(spread.sparse) else spread.dense @ vector
-        return product + self._damping * vector
+        return product + self._damping * vector  # type: ignore[no-any-return]
 
     def _solve(self, gradient: Values) -> Values:
         """Sparse features come in crowds that fire together, so a step by each one's own variance would overshoot."""
