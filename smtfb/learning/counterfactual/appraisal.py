@@ -63,8 +63,8 @@ def appraise(evidence: Evidence, sources: Numbers, *, clip: float | None, resamp
         weights, limit = np.minimum(np.exp(evidence.log_weights), 1e100), math.log(clip or 1e100)
     evidence = evidence._replace(log_weights=np.minimum(evidence.log_weights, limit))
     names = ["ips", *["ips+r"] * bool(weights.any())]
-    names += [] if evidence.expected is None else ["dm", "dr", "cdr"]
-    preferred = "dr" if "dr" in names else names[-1]
+    names += [] if evidence.expected is None else ["dm", "dr", "cdr", "blend"]
+    preferred = names[-1]
 
     def values(sample: Evidence) -> list[float]:
         found = {name: _value(name, sample) for name in names}
@@ -87,6 +87,9 @@ def appraise(evidence: Evidence, sources: Numbers, *, clip: float | None, resamp
 def _value(name: str, evidence: Evidence) -> float:
     if name == "dm":
         return math.nan if evidence.expected is None else float(evidence.expected.mean())
+    if name == "blend":  # DR corrects the direct method only for the share of the policy that the log covers.
+        covered = min(float(np.exp(evidence.log_weights).mean()), 1)
+        return covered * _value("dr", evidence) + (1 - covered) * _value("dm", evidence)
     return full_value(ESTIMATORS[name], evidence)
 
 

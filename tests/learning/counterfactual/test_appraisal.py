@@ -61,7 +61,17 @@ def appraised(found, clip=None):
 def test_equal_rewards_give_that_value_with_no_width():
     same = np.full(300, 0.4)
     found = appraised(drawn(300, np.random.default_rng(0))._replace(rewards=same, predicted=same, expected=same))
-    assert {found.estimates[name] for name in ("ips+r", "dr", "cdr")} == {(0.4, 0.4, 0.4)}
+    assert {found.estimates[name] for name in ("ips+r", "dr", "cdr", "blend")} == {(0.4, 0.4, 0.4)}
+
+
+def test_the_blend_asks_the_reward_model_about_what_the_logger_never_shows():
+    """The logger never gives the last output, for which the guesses are right."""
+    guesses = np.column_stack([GUESSES[:, :2], REWARDS[:, 2]])
+    shown = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
+    expected = (TARGET * guesses).sum(axis=1)[shown[0]]
+    found = appraised(Evidence(REWARDS[shown], np.log(TARGET[shown] / 0.5), guesses[shown], expected))
+    assert found.estimates[found.preferred].value == pytest.approx(TRUTH)
+    assert found.estimates["dr"].value != pytest.approx(TRUTH)
 
 
 def test_weights_are_reported_and_clipped():
