@@ -139,7 +139,10 @@ def test_an_output_that_exists(run, tmp_path):
 def test_an_interrupted_run_resumes(run, tmp_path, interruption):
     pairs = [(f"{de} w{i % 97} w{i % 89}", f"v{i % 89} {en} v{i % 97}") for i, (de, en) in enumerate(PAIRS * 1500)]
     command = ["train", *corpus_options(tmp_path, pairs, links=False), "--tokenized", "--output"]
-    with subprocess.Popen([sys.executable, "-m", "smtfb", *command, tmp_path / "model"]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "smtfb", *command, tmp_path / "model"],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background jobs ignore it.
+    ) as process:
         while not (tmp_path / "model.partial/checkpoints/untuned/lm1").exists() and process.poll() is None:
             time.sleep(0.002)
         process.send_signal(interruption)

@@ -25,7 +25,8 @@ from smtfb.training.model import RefusedError
 
 SHARD = 500
 """Sources in a file."""
-_BYTES_AN_EDGE = 80
+_BYTES_AN_EDGE = 100
+"""With sparse features, and an edge's share of the logged outputs and the candidates."""
 
 
 class ForestStore:
