@@ -23,31 +23,17 @@ if TYPE_CHECKING:
 @click.option("--resamples", default=RESAMPLES, help="For the intervals.")
 @click.option("--work-dir", metavar="DIR", help="Where candidates wait.  [default: the system's temporary folder]")
 @log_options.policy
-@options.weights
-@options.pop_limit
-@options.raw
-@options.max_length
+@options.model_options
 @options.seed
 @options.encoding
 @options.as_json
 @options.jobs
 @options.quiet
-def estimate(
-    model: str,
-    log: str,
-    weights: str | None,
-    pop_limit: int | None,
-    raw: bool,
-    max_length: int,
-    encoding: str,
-    as_json: bool,
-    **others: Any,
-) -> None:
+def estimate(model: str, log: str, encoding: str, as_json: bool, **others: Any) -> None:
     """Estimate the mean reward that MODEL would earn, from another system's log."""
     from smtfb.pipeline.estimate import estimate
-    from smtfb.pipeline.load import load
 
-    opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
+    opened = options.load_model(model, others)
     found = estimate(opened, log=TextFile(log, encoding), **others)
     options.print_lines([options.to_json(found.as_object())] if as_json else _report(found))
 

@@ -33,35 +33,21 @@ from smtfb.text.lines import TextFile
 @click.option("--forest-edges", default=LearnSettings.forest_edges, help="Translators: the size of a stored forest.")
 @click.option("--refresh/--no-refresh", default=True, help="Translators: decode again when the forests go stale.")
 @log_options.policy
-@options.weights
-@options.pop_limit
-@options.raw
-@options.max_length
+@options.model_options
 @options.seed
 @options.encoding
 @options.as_json
 @options.force
 @options.jobs
 @options.quiet
-def learn(
-    model: str,
-    log: str,
-    weights: str | None,
-    pop_limit: int | None,
-    raw: bool,
-    max_length: int,
-    encoding: str,
-    as_json: bool,
-    **others: Any,
-) -> None:
+def learn(model: str, log: str, encoding: str, as_json: bool, **others: Any) -> None:
     """Improve MODEL from a log of rated outputs. It needs no references."""
     from smtfb.pipeline.learn import learn
-    from smtfb.pipeline.load import load
     from smtfb.training.folder import HISTORY
 
     others["dev_source"] = options.text_file(others["dev_source"], encoding)
     others["dev_reference"] = options.text_files(others["dev_reference"], encoding)
-    opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
+    opened = options.load_model(model, others)
     learnt = learn(opened, log=TextFile(log, encoding), **others)
     if as_json:
         options.print_lines((learnt.folder / HISTORY).read_text("utf-8").splitlines())

@@ -36,10 +36,7 @@ def log() -> None:
 )
 @click.option("--statements", is_flag=True, help="Judge each statement of an NLmaps parse with Yes or No.")
 @click.option("--error-rate", type=float, default=0.0, metavar="P", help="The share of these verdicts that are wrong.")
-@options.weights
-@options.pop_limit
-@options.raw
-@options.max_length
+@options.model_options
 @options.encoding
 @options.seed
 @options.force
@@ -48,10 +45,9 @@ def log() -> None:
 @options.quiet
 def simulate(model: str, source: str, reference: tuple[str, ...], encoding: str, as_json: bool, **given: Any) -> None:
     """Log MODEL's outputs, rated against references: by sentence BLEU, or for a parser by exact match."""
-    from smtfb.pipeline.load import load
     from smtfb.pipeline.logs import simulate_log
 
-    loaded = load(model, **{name: given.pop(name) for name in ("weights", "pop_limit", "raw", "max_length")})
+    loaded = options.load_model(model, given)
     references = options.text_files(reference, encoding)
     simulated = simulate_log(loaded, source=TextFile(source, encoding), reference=references, **given)
     options.print_lines([options.to_json(simulated._asdict())] if as_json else [])

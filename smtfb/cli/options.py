@@ -3,13 +3,17 @@
 import json
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH, MAX_KBEST, MAX_LENGTH
 from smtfb.progress import log
 from smtfb.text.lines import TextFile
+
+if TYPE_CHECKING:
+    from smtfb.training.model import Model
 
 FILE = click.Path(dir_okay=False, allow_dash=True)
 COUNT = click.IntRange(min=1, max=10**9)
@@ -35,6 +39,18 @@ all_derivations = click.option("--all-derivations", is_flag=True, help="Let k-be
 max_length = click.option(
     "--max-length", type=click.IntRange(1, MAX_LENGTH), default=DEFAULT_MAX_LENGTH, help="Most words in a line."
 )
+
+
+def model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Those that `load_model` takes."""
+    return weights(pop_limit(raw(max_length(command))))
+
+
+def load_model(path: str, given: dict[str, Any]) -> "Model[Any]":
+    """Takes the values of `model_options` out of `given`."""
+    from smtfb.pipeline.load import load
+
+    return load(path, **{name: given.pop(name) for name in ("weights", "pop_limit", "raw", "max_length")})
 
 
 def print_lines(lines: Iterable[str]) -> None:

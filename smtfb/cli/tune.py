@@ -53,31 +53,18 @@ from smtfb.text.lines import TextFile
 @click.option("--sharpness", default=TuneSettings.sharpness, help="mrt: how much the draws favour the best outputs.")
 @click.option("--restarts", default=TuneSettings.restarts, help="mert: random starting points.")
 @click.option("--directions", default=TuneSettings.directions, help="mert: random directions besides the axes.")
-@options.weights
-@options.pop_limit
-@options.raw
-@options.max_length
+@options.model_options
 @options.seed
 @options.encoding
 @options.as_json
 @options.force
 @options.jobs
 @options.quiet
-def tune(
-    model: str,
-    weights: str | None,
-    pop_limit: int | None,
-    raw: bool,
-    max_length: int,
-    encoding: str,
-    as_json: bool,
-    **others: Any,
-) -> None:
+def tune(model: str, encoding: str, as_json: bool, **others: Any) -> None:
     """Tune the weights of MODEL on references, on feedback, or on both.
 
     A neural parser has its own defaults for --epochs, --kbest, --batch-size, --margin and --samples.
     """
-    from smtfb.pipeline.load import load
     from smtfb.pipeline.tune import tune
     from smtfb.training.folder import HISTORY
 
@@ -90,7 +77,8 @@ def tune(
         others[name] = options.text_file(others[name], encoding)
     for name in ("reference", "dev_reference"):
         others[name] = options.text_files(others[name], encoding)
-    tuned = tune(load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length), **others)
+    opened = options.load_model(model, others)
+    tuned = tune(opened, **others)
     if as_json:
         options.print_lines((tuned.folder / HISTORY).read_text("utf-8").splitlines())
 

@@ -13,7 +13,6 @@ from smtfb.learning.feedback import Feedback, FunctionFeedback
 from smtfb.learning.journal import Journal
 from smtfb.metrics.answers import answer_scores, is_empty_answer, same_answer
 from smtfb.pipeline.databases import open_database
-from smtfb.pipeline.inputs import model_digest
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.semantic.database import Database
 from smtfb.text.lines import StrPath
@@ -99,7 +98,7 @@ class FeedbackOptions:
             name = getattr(function, "__qualname__", type(function).__qualname__)
             return function if isinstance(function, Feedback) else FunctionFeedback(function), {"feedback": name}
         parsers = [opened(parser, "parser") for parser in self.parsers]
-        key: dict[str, object] = {"parser": [[model_digest(p), p.options.pop_limit] for p in parsers]}
+        key: dict[str, object] = {"parser": [[p.digest, p.options.pop_limit] for p in parsers]}
         if self.parses:
             return ParseFeedback(parsers, (parsers or [model])[0].read_output), {**key, "feedback": "parses"}
         if self.database is None:

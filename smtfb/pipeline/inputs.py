@@ -44,8 +44,9 @@ def file_digest(path: StrPath) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def model_digest(model: Model[Any]) -> str:
-    return model.digest
+def search_options(model: Model[Any]) -> dict[str, Any]:
+    """Those that a run's result depends on."""
+    return {name: getattr(model.options, name) for name in ("pop_limit", "raw", "max_length")}
 
 
 class Gold(NamedTuple):

@@ -1,7 +1,7 @@
 """`smtfb.learn`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,12 +14,11 @@ from smtfb.learning.counterfactual.settings import ESTIMATORS, LearnSettings
 from smtfb.learning.logs.entries import RewardRange
 from smtfb.learning.logs.reading import Log, LogOrSource, as_log
 from smtfb.learning.loop import Observer
-from smtfb.pipeline.inputs import Texts, each_text, examples_digest, model_digest, paths_among, read_examples
-from smtfb.pipeline.load import ModelOrPath, opened, refuse_combined
+from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples, search_options
+from smtfb.pipeline.load import ModelOrPath, opened, opened_like, refuse_combined
 from smtfb.progress import log as report
 from smtfb.storage.outputs import check_output, whole_output
 from smtfb.text.lines import StrPath, Text
-from smtfb.training.folder import Manifest
 from smtfb.training.model import Model
 
 _BACKENDS = {
@@ -71,11 +70,11 @@ def learn(
     _check_algorithm(chosen.algo, backend, logbook, model.manifest.kind)
     run = {
         **asdict(chosen),
-        **{name: getattr(model.options, name) for name in ("pop_limit", "raw", "max_length")},
+        **search_options(model),
         "log": logbook.digest,
         "dev examples": dev and examples_digest(dev.examples),
-        "model": model_digest(model),
-        "stand-ins": {system: model_digest(other) for system, other in others.items()},
+        "model": model.digest,
+        "stand-ins": {system: other.digest for system, other in others.items()},
         "regressor": None if regressor is None else repr(regressor),
     }
     with whole_output(output, force=force, inputs=inputs, key=run) as work:
@@ -83,7 +82,7 @@ def learn(
         parts = _split(logbook, chosen, has_dev=bool(dev))
         lesson = Lesson(logbook, chosen, *parts, dev, work.checkpoints, run, jobs, on_epoch, kept, regressor, others)
         backend.learn(model, lesson, work.result)
-    return type(model)(Path(output).absolute(), Manifest.load(Path(output)), replace(model.options, weights=None))
+    return opened_like(model, output)
 
 
 def open_logbook(entries: Log, near: Path | None = None) -> Logbook:

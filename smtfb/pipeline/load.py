@@ -1,6 +1,7 @@
 """Opens a model folder as what its manifest says it is."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -55,6 +56,11 @@ def opened(model: ModelOrPath, kind: str | None = None) -> Model[Any]:
         command = "smtfb parser train" if kind == "parser" else "smtfb train"
         raise InputError(f"{found.folder} is a {found.manifest.kind}, but a {kind} is needed; `{command}` makes one")
     return found
+
+
+def opened_like(model: Model[Any], path: StrPath) -> Model[Any]:
+    """What `model` has learnt to be, run with the same options but its own weights."""
+    return type(model)(Path(path).absolute(), Manifest.load(Path(path)), replace(model.options, weights=None))
 
 
 def refuse_combined(model: Model[Any]) -> None:

@@ -16,13 +16,13 @@ from smtfb.learning.tuning import ExampleSet, Tuning, with_features
 from smtfb.neural import settings as neural
 from smtfb.pipeline.adapt import adapt_in_folds, as_translator
 from smtfb.pipeline.feedback import FeedbackOptions, Judge, ParseFeedback
-from smtfb.pipeline.inputs import Gold, Texts, each_text, examples_digest, model_digest, paths_among, read_examples
-from smtfb.pipeline.load import ModelOrPath, opened, refuse_combined
+from smtfb.pipeline.inputs import Gold, Texts, each_text, examples_digest, paths_among, read_examples, search_options
+from smtfb.pipeline.load import ModelOrPath, opened, opened_like, refuse_combined
 from smtfb.semantic.database import Database
 from smtfb.storage.outputs import whole_output
 from smtfb.text.lines import StrPath, Text
 from smtfb.training.chart_model import ChartModel
-from smtfb.training.folder import Manifest, copy_model
+from smtfb.training.folder import copy_model
 from smtfb.training.model import Model
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def tune(
             with learning(jobs):
                 learnt = NeuralTuning(network, chosen, judge).run(data, dev, work.checkpoints, on_epoch=on_epoch)
             network.write_learnt(*learnt, _public(run), work.result)
-    return type(model)(Path(output).absolute(), Manifest.load(Path(output)), replace(model.options, weights=None))
+    return opened_like(model, output)
 
 
 def _settings_for(model: Model[Any], algo: str, given: Mapping[str, Any]) -> TuneSettings:
@@ -113,9 +113,9 @@ def _settings_for(model: Model[Any], algo: str, given: Mapping[str, Any]) -> Tun
 
 def describe_run(model: Model[Any], settings: TuneSettings, data: ExampleSet, dev: ExampleSet | None) -> dict[str, Any]:
     """All that the result of tuning depends on, but for the feedback."""
-    options = {name: getattr(model.options, name) for name in ("pop_limit", "raw", "max_length")}
+    options = search_options(model)
     examples = {"examples": examples_digest(data.examples), "dev examples": dev and examples_digest(dev.examples)}
-    return {**asdict(settings), **options, **examples, "model": model_digest(model)}
+    return {**asdict(settings), **options, **examples, "model": model.digest}
 
 
 def write_tuned(
