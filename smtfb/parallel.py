@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -115,21 +115,3 @@ def batches_on_arrival(items: Iterable[Item], size: int) -> Iterator[list[Item]]
     finally:
         abandoned = True
         room.release()
-
-
-class Spares(Generic[Item]):
-    """Objects that one thread uses at a time and that are worth reusing, such as working memory."""
-
-    def __init__(self, make: Callable[[], Item]) -> None:
-        self._make = make
-        self._idle: list[Item] = []
-
-    def take(self) -> Item:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return self._make()
-
-    def give_back(self, item: Item) -> None:
-        """One whose work ended in an error need not be given back."""
-        self._idle.append(item)

@@ -17,7 +17,7 @@ from smtfb._ext.search import Search
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
 from smtfb.decoding.limits import DEFAULT_POP_LIMIT
-from smtfb.parallel import Spares
+from smtfb.spares import Spares
 
 UNLIMITED = 2**31
 
@@ -79,10 +79,8 @@ class Decoder:
         if self.pass_through is not None:
             grammars.append(Grammar(self.functions, lattice.vocabulary, max_span=1))
             grammars[-1].add_pass_through(lattice, self.pass_through)
-        parser = self._parsers.take()
-        chart = parser.parse(self.functions, lattice, grammars, self.goal)
-        self._parsers.give_back(parser)
-        return chart
+        with self._parsers.borrow() as parser:
+            return parser.parse(self.functions, lattice, grammars, self.goal)
 
     def restrict(self, chart: Chart, target: Positions) -> Chart:
         """The derivations that yield the target: forced decoding, with no pruning."""
@@ -93,12 +91,11 @@ class Decoder:
 
         The beam is widened until the forest has `least_edges`, or all that it can have.
         """
-        search = self._searches.take()
-        search.begin(chart, weights)
-        beam = width + self._margin * search.uncertainty
-        while (forest := search.run(beam, self.pop_limit, True)).edge_count < least_edges and search.narrowed:
-            beam = max(1.7 * beam, 1e-3)
-        self._searches.give_back(search)
+        with self._searches.borrow() as search:
+            search.begin(chart, weights)
+            beam = width + self._margin * search.uncertainty
+            while (forest := search.run(beam, self.pop_limit, True)).edge_count < least_edges and search.narrowed:
+                beam = max(1.7 * beam, 1e-3)
         return forest
 
     def kbest(self, chart: Chart, weights: Weights, k: int = 1, *, distinct: bool = True) -> Derivations:
@@ -106,32 +103,29 @@ class Decoder:
 
         The search is repeated with more effort until the list is full and lies well inside the beam.
         """
-        search = self._searches.take()
-        search.begin(chart, weights)
-        margin = self._margin * search.uncertainty
-        # Long lists nearly always need a wider beam, so they start with one.
-        beam, pop_limit = margin * max(1, math.log(k, 100) ** 1.5), self.pop_limit
-        tried = None
-        while tried != (beam, pop_limit):
-            tried = beam, pop_limit
-            derivations = kbest(search.run(beam, pop_limit, k > 1), weights, k, distinct)
-            scores = derivations.scores
-            if len(scores) < k:
-                beam = max(1.7 * beam, 1e-3) if search.narrowed else beam
-                pop_limit = 2 * pop_limit if search.capped and pop_limit < 4 * k else pop_limit
-            elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 4) > beam:
-                beam = 1.1 * needed  # The last entry's rivals may lie outside the beam.
-        self._searches.give_back(search)
+        with self._searches.borrow() as search:
+            search.begin(chart, weights)
+            margin = self._margin * search.uncertainty
+            # Long lists nearly always need a wider beam, so they start with one.
+            beam, pop_limit = margin * max(1, math.log(k, 100) ** 1.5), self.pop_limit
+            tried = None
+            while tried != (beam, pop_limit):
+                tried = beam, pop_limit
+                derivations = kbest(search.run(beam, pop_limit, k > 1), weights, k, distinct)
+                scores = derivations.scores
+                if len(scores) < k:
+                    beam = max(1.7 * beam, 1e-3) if search.narrowed else beam
+                    pop_limit = 2 * pop_limit if search.capped and pop_limit < 4 * k else pop_limit
+                elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 4) > beam:
+                    beam = 1.1 * needed  # The last entry's rivals may lie outside the beam.
         return derivations
 
     def force(self, chart: Chart, target: Positions, weights: Weights) -> Derivations:
         """The best derivation of the target; none if the grammars cannot produce it."""
         restricted = self.restrict(chart, target)
-        search = self._searches.take()
-        search.begin(restricted, weights)
-        derivations = kbest(search.run(math.inf, UNLIMITED, False), weights, 1)
-        self._searches.give_back(search)
-        return derivations
+        with self._searches.borrow() as search:
+            search.begin(restricted, weights)
+            return kbest(search.run(math.inf, UNLIMITED, False), weights, 1)
 
 
 def beam_margin(pop_limit: int) -> float:

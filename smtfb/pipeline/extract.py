@@ -13,10 +13,11 @@ from smtfb._ext.lattice import Lattice
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.cdec_input import write_segment
 from smtfb.decoding.results import Result, Tally
-from smtfb.parallel import Spares, ordered_map
+from smtfb.parallel import ordered_map
 from smtfb.pipeline.inputs import paths_among
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import track
+from smtfb.spares import Spares
 from smtfb.storage.outputs import MANIFEST, whole_output
 from smtfb.text.lines import NamedLines, StrPath, Text
 from smtfb.training.model import RefusedError
@@ -58,13 +59,12 @@ def extract(
             except RefusedError as error:
                 words, result = [], Result(refusal=str(error))
             name = f"grammar.{number}.gz" if compress else f"grammar.{number}"
-            writer = writers.take()
-            with xopen(work.result / name, "wb", compresslevel=1, threads=0) as stream:
-                for rules in sources:
-                    leave_out = rules.pair_of(words, number) if leave_one_out else None
-                    grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
-                    stream.write(writer.format(grammar))
-            writers.give_back(writer)
+            with writers.borrow() as writer:
+                with xopen(work.result / name, "wb", compresslevel=1, threads=0) as stream:
+                    for rules in sources:
+                        leave_out = rules.pair_of(words, number) if leave_one_out else None
+                        grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
+                        stream.write(writer.format(grammar))
             return write_segment(words, str(Path(output).absolute() / name), number), result
 
         for segment, result in track(ordered_map(write_grammar, range(len(lines)), jobs), "extracting", len(lines)):

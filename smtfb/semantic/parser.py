@@ -13,12 +13,12 @@ from smtfb._ext.parse_search import ForcedSearch, ParseSearch
 from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Decoder
 from smtfb.decoding.results import Hypothesis, Result
-from smtfb.parallel import Spares
 from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.parsing.analysis import Analysis
 from smtfb.semantic.parsing.confidence import confidence, evidence
 from smtfb.semantic.parsing.parts import Parts, find_parses
 from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
+from smtfb.spares import Spares
 from smtfb.training.chart_model import ChartModel, Prepared
 
 KIND = "parser"
@@ -71,10 +71,9 @@ class Parser(ChartModel[Analysis], AnyParser):
         """Reaches any parse that the rules can make, also one that the search would not have found."""
         tokens, analysis = output.split(), prepared.source
         tree = self.language.delinearize(tokens)
-        search = self._forced_searches.take()
-        search.aim(analysis.question, tokens, tree.depths() if tree else [])
-        chart = search.chart(analysis.question, WIDTH, math.inf, 2 * len(tokens) if analysis.words else 0)
-        self._forced_searches.give_back(search)
+        with self._forced_searches.borrow() as search:
+            search.aim(analysis.question, tokens, tree.depths() if tree else [])
+            chart = search.chart(analysis.question, WIDTH, math.inf, 2 * len(tokens) if analysis.words else 0)
         return self.decoder.force(chart, tokens, weights)
 
     def write(self, prepared: Prepared[Analysis], derivations: Derivations, index: int) -> str:
@@ -102,10 +101,8 @@ class Parser(ChartModel[Analysis], AnyParser):
         return prepared.chart if k <= self._width else self._chart(prepared.source, min(k, MAX_WIDTH))
 
     def _chart(self, analysis: Analysis, width: int, margin: float | None = None) -> Chart:
-        search = self._searches.take()
-        chart = find_parses(search, analysis, width, margin)
-        self._searches.give_back(search)
-        return chart
+        with self._searches.borrow() as search:
+            return find_parses(search, analysis, width, margin)
 
 
 def confident(result: Result, threshold: float) -> Result:

@@ -13,7 +13,7 @@ from smtfb._ext.lattice import Lattice
 from smtfb._ext.lexicon import Lexicon
 from smtfb._ext.pattern_cache import PatternCache
 from smtfb._ext.rule_scoring import FEATURES, LABEL, MARKS
-from smtfb.parallel import Spares
+from smtfb.spares import Spares
 from smtfb.storage.arrays import Arrays
 from smtfb.training.rule_settings import RuleSettings
 
@@ -44,10 +44,8 @@ class RuleSource:
 
     def grammar(self, lattice: Lattice, leave_out: int | None = None) -> Grammar:
         """The rules for an input, counted over all training pairs but number `leave_out`."""
-        extractor = self._extractors.take()
-        grammar = extractor.extract(lattice, -1 if leave_out is None else leave_out)
-        self._extractors.give_back(extractor)
-        return grammar
+        with self._extractors.borrow() as extractor:
+            return extractor.extract(lattice, -1 if leave_out is None else leave_out)
 
     def knows(self, word: str) -> bool:
         """Whether the source side has the word."""

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import shapely
 
-from smtfb.parallel import Spares
 from smtfb.semantic.database_file import About, damaged
 from smtfb.semantic.language import Language
 from smtfb.semantic.nlmaps.answers import Answer, page
@@ -22,6 +21,7 @@ from smtfb.semantic.nlmaps.query import Distance, Query, QueryError, interpret
 from smtfb.semantic.nlmaps.selection import Selector
 from smtfb.semantic.nlmaps.store import Store, label_of, number_from, too_slow
 from smtfb.semantic.trees import ParseError
+from smtfb.spares import Spares
 
 Result = TypeVar("Result")
 Location = tuple[float, float]
@@ -40,7 +40,7 @@ class OsmDatabase:
             raise damaged(path, "it has no extent")
         self.bounds = Box(*extent[:4])
         self.default_area: str | None = extent[4]
-        self._selectors = Spares(self._connect)
+        self._selectors = Spares(self._connect, survives_errors=True)
 
     def execute(self, parse: str) -> str:
         """The whole answer as one line. It is empty if the parse fails, and also if nothing was found to list."""
@@ -108,20 +108,16 @@ class OsmDatabase:
     @contextmanager
     def selector(self) -> Iterator[Selector]:
         """A connection that no other thread is using. Failures leave it as `QueryError`."""
-        selector = None
         try:
-            selector = self._selectors.take()
-            selector.store.start()
-            yield selector
+            with self._selectors.borrow() as selector:
+                selector.store.start()
+                yield selector
         except UnicodeEncodeError:
             raise QueryError("invalid", "The text is not valid Unicode.") from None
         except (sqlite3.Error, shapely.errors.ShapelyError, ValueError, TypeError, LookupError) as error:
             if getattr(error, "sqlite_errorname", "") == "SQLITE_INTERRUPT":
                 raise too_slow() from None
             raise QueryError("damaged", f"The database is damaged ({error}); import its extract again.") from None
-        finally:
-            if selector:
-                self._selectors.give_back(selector)
 
     def _attempt(self, work: Callable[[Selector], Result], instead: Callable[[QueryError], Result]) -> Result:
         try:
