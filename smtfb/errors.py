@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class ResumableError(InputError):
-    """One that can be mended without changing the run's inputs, so its checkpoints stay."""
+    """A mistake that can be mended without changing the run's inputs, so its checkpoints stay."""
 
 
 class CutOffError(InputError):

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import sys
+from typing import Any, NoReturn
 
 import click
 
@@ -23,7 +25,18 @@ from smtfb.errors import InputError
 from smtfb.progress import log
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110})
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt as error:  # click would exit as after any error, and drop the note on resuming.
+            _fail("Interrupted.", error, 128 + signal.SIGINT)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
+)
 @click.version_option(package_name="smtfb")
 def smtfb() -> None:
     """Hierarchical phrase-based translation that learns from feedback. Start with `smtfb demo`."""
@@ -63,8 +76,18 @@ def main() -> None:
     try:
         smtfb()
     except InputError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(2)
+        _fail(f"Error: {error}", error, 2)
+    except MemoryError as error:
+        _fail("Error: out of memory; use fewer --jobs, smaller inputs or settings, or a larger machine", error, 1)
     except OSError as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(1)
+        reason = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        _fail(f"Error: {reason}", error, 1)
+
+
+def _fail(message: str, error: BaseException, code: int) -> NoReturn:
+    click.echo("\n".join([message, *getattr(error, "__notes__", ())]), err=True)
+    try:
+        sys.stdout.flush()
+    except OSError:  # The interpreter would try again as it exits, and print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

@@ -1,22 +1,16 @@
 """Steps of training on their own, from and to the field's file formats. Text is split on white space, and no more."""
 
-from pathlib import Path
-
-from xopen import xopen
-
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.arpa import is_arpa, write_arpa
 from smtfb.errors import InputError
 from smtfb.progress import log
-from smtfb.storage.outputs import whole_output
+from smtfb.storage.outputs import open_compressed, whole_output
 from smtfb.text.corpus import Corpus
 from smtfb.text.lines import StrPath, Text, TextFile, lines_of, name_of, read_parallel
 from smtfb.training.alignment import align
 from smtfb.training.kneser_ney import check_order, estimate
 from smtfb.training.limits import DEFAULT_MAX_LENGTH, DEFAULT_SYMMETRIZATION, DEFAULT_WORD_ORDER
 from smtfb.training.links import Alignment, unusable_pairs
-
-_COMPRESSED = (".gz", ".xz", ".bz2")
 
 
 def align_texts(
@@ -46,9 +40,7 @@ def estimate_language_model(text: Text, output: StrPath, *, order: int = 4, forc
         if not len(corpus.words):
             raise InputError(f"{name_of(text)} has no words; give a text of one sentence a line")
         model = estimate(corpus, order)
-        suffix = Path(output).suffix
-        compression = suffix[1:] if suffix in _COMPRESSED else None
-        with xopen(work.result, "wb", threads=0, format=compression) as stream:
+        with open_compressed(work.result, like=output) as stream:
             write_arpa(model, stream)
     log.info("wrote %s: %s", output, ", ".join(f"{len(grams):,} {grams.shape[1]}-grams" for grams in model.grams))
 

@@ -4,6 +4,7 @@ Work goes into `OUTPUT.partial/result`, under a lock that dies with its process,
 The rest of `OUTPUT.partial` holds checkpoints, keyed by the run's inputs and settings.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +22,8 @@ from smtfb.errors import InputError, ResumableError
 from smtfb.progress import log
 
 MANIFEST = "manifest.json"
+_KEY = "key.json"
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,25 @@ def digest(lines: Iterable[str]) -> str:
     return hashed.hexdigest()
 
 
+def open_compressed(path: Path, like: str | os.PathLike[str]) -> IO[bytes]:
+    """Open `path` for writing, with the compression that the name `like` shows, if any."""
+    from xopen import xopen
+
+    suffix = Path(like).suffix.removeprefix(".")
+    return xopen(path, "wb", threads=0, format=suffix if suffix in ("gz", "xz", "bz2", "zst") else None)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write, which then takes the place of `path` in one step. For checkpoints."""
     draft = path.with_name(f"draft-{path.name}")
     _remove(draft)
-    yield draft
-    _flush(draft)
-    draft.replace(path)
+    try:
+        yield draft
+        _flush(draft)
+        draft.replace(path)
+    finally:
+        _remove(draft)
 
 
 def check_output(
@@ -64,15 +79,21 @@ def check_output(
 ) -> None:
     """Refuse an output that exists, unless `force` is set, `is_ours` knows it as ours and it holds no input."""
     path = Path(output)
+    if str(path) == "-" or (path.exists() and not (path.is_file() or path.is_dir())):
+        raise ResumableError(f"--output cannot be a pipe or a device, as {path} is; give the name of a new file")
     for source in inputs:
         if path.exists() and Path(source).resolve().is_relative_to(path.resolve()):
-            raise InputError(f"{path} is or holds the input {source}; choose another --output")
+            raise ResumableError(f"{path} is or holds the input {source}; choose another --output")
+        if path.resolve().is_relative_to(Path(source).resolve()):
+            raise ResumableError(f"{path} is inside the input {source}; choose an --output beside it")
+    if os.path.ismount(path) or path.resolve() == Path.cwd():
+        raise ResumableError(f"the folder {path} cannot be replaced; choose an --output inside it")
     if not os.path.lexists(path) or (path.is_dir() and not any(path.iterdir())):
         return
     if not force:
-        raise InputError(f"{path} exists; choose another --output, or replace it with --force")
+        raise ResumableError(f"{path} exists; choose another --output, or replace it with --force")
     if not is_ours(path):
-        raise InputError(f"{path} was not written by smtfb, so --force leaves it alone; choose another --output")
+        raise ResumableError(f"{path} was not written by smtfb, so --force leaves it alone; choose another --output")
 
 
 @contextmanager
@@ -87,7 +108,8 @@ def whole_output(
     """Claim `output`, and move `Work.result` there if the block ends without an error.
 
     `key` holds the settings and input digests that checkpoints depend on. Unfinished work under another key is an
-    error that names what changed, unless `force` discards it.
+    error that names what changed, unless `force` discards it. Checkpoints outlive every error but a fault of the
+    inputs, since mending that would change the key.
     """
     inputs = list(inputs)
     check_output(output, force=force, inputs=inputs, is_ours=is_ours)
@@ -100,20 +122,22 @@ def whole_output(
             yield work
             _flush(work.result)
             check_output(output, force=force, inputs=inputs, is_ours=is_ours)
-            if path.is_dir():
-                path.rename(partial / "replaced")
-            work.result.replace(path)
+            _move(work.result, path, aside=partial / "replaced")
         except BaseException as error:
             _remove(work.result)
-            if not _has_checkpoints(work) or (isinstance(error, InputError) and not isinstance(error, ResumableError)):
-                shutil.rmtree(partial)
+            if isinstance(error, OSError) and error.errno in _FULL:
+                error.filename = os.fspath(output)  # A failed write names no file, or one that is gone by now.
+            if not _has_checkpoints(partial) or _blames_inputs(error):
+                _discard(partial)
+            elif not isinstance(error, InputError):
+                error.add_note(f"The work so far is kept in {partial}; the same command resumes it.")
             raise
-        shutil.rmtree(partial)
+        _discard(partial)
 
 
 @contextmanager
 def _locked(partial: Path, output: object) -> Iterator[None]:
-    ours = {"lock", "key.json", "draft-key.json", "result", "checkpoints", "replaced"}
+    ours = {"lock", _KEY, f"draft-{_KEY}", "result", "checkpoints", "replaced"}
     if partial.exists() and (not partial.is_dir() or {entry.name for entry in partial.iterdir()} - ours):
         raise InputError(f"{partial} is in the way and was not written by smtfb; move it, or choose another --output")
     lock = FileLock(partial / "lock")
@@ -131,28 +155,50 @@ def _locked(partial: Path, output: object) -> Iterator[None]:
 
 
 def _adopt(partial: Path, work: Work, key: Mapping[str, object], force: bool) -> None:
-    key = json.loads(json.dumps(key))
-    if _has_checkpoints(work):
-        earlier = json.loads((partial / "key.json").read_bytes())
-        changed = sorted(name for name in earlier.keys() | key.keys() if earlier.get(name) != key.get(name))
+    """Keep the checkpoints of an earlier run with the same key, and nothing else of it."""
+    _remove(work.result)
+    _remove(partial / "replaced")
+    if _has_checkpoints(partial):
+        earlier, now = json.loads((partial / _KEY).read_bytes()), json.loads(json.dumps(key))
+        changed = sorted(name for name in earlier.keys() | now.keys() if earlier.get(name) != now.get(name))
         if not changed:
             log.info("resuming from %s", partial)
-        elif force:
-            _remove(work.checkpoints)
-        else:
+            return
+        if not force:
             raise ResumableError(
                 f"{partial} holds an unfinished run that differs in: {', '.join(changed)}. "
                 "Repeat that run's command to resume it, or start over with --force"
             )
-    _remove(work.result)
-    _remove(partial / "replaced")
-    with replacing(partial / "key.json") as draft:
+    _remove(partial / _KEY)
+    _remove(work.checkpoints)
+    with replacing(partial / _KEY) as draft:
         draft.write_text(json.dumps(key), "utf-8")
-    work.checkpoints.mkdir(exist_ok=True)
+    work.checkpoints.mkdir()
 
 
-def _has_checkpoints(work: Work) -> bool:
-    return work.checkpoints.is_dir() and any(work.checkpoints.iterdir())
+def _has_checkpoints(partial: Path) -> bool:
+    """The key is always deleted first, so checkpoints without one are the rest of a deletion that was cut short."""
+    return (partial / _KEY).exists() and any(partial.glob("checkpoints/*"))
+
+
+def _discard(partial: Path) -> None:
+    _remove(partial / _KEY)
+    shutil.rmtree(partial)
+
+
+def _blames_inputs(error: BaseException) -> bool:
+    return isinstance(error, InputError) and not isinstance(error, ResumableError)
+
+
+def _move(result: Path, path: Path, aside: Path) -> None:
+    """A folder cannot be replaced in one step, so the old one moves aside, and comes back if the second step fails."""
+    try:
+        if path.is_dir():
+            path.rename(aside)
+        result.replace(path)
+    finally:
+        if aside.exists() and not path.exists():
+            aside.rename(path)
 
 
 def _remove(path: Path) -> None:

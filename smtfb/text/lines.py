@@ -15,6 +15,10 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Text: TypeAlias = StrPath | Iterable[str]
 """What the API takes as text: the path of a UTF-8 file, a `TextFile`, or the lines themselves."""
 
+LONGEST_LINE = 10_000_000
+"""Characters. No more than this is held in memory, whatever a file without line ends unpacks to."""
+
+_OFFICE_FILES = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".doc", ".odt", ".pdf")
 # xopen picks among several libraries, whose errors have no common base.
 _DECOMPRESSORS = re.compile("zlib|igzip|isal|lzma|zstd")
 _HALF_A_CHARACTER = re.compile("[^\udc80-\udcff]*[\udcc2-\udcf4][\udc80-\udcbf]{0,2}")
@@ -37,20 +41,27 @@ class TextFile:
                 text = io.TextIOWrapper(stream, self.encoding, errors="surrogateescape", newline="\n")
             except LookupError:
                 raise InputError(f"unknown encoding {excerpt(self.encoding)}; check --encoding") from None
-            number, line = 0, ""
+            number, line = 1, ""
             try:
-                for line in text:
+                while line := text.readline(LONGEST_LINE + len("\r\n")):
                     if "\0" in line:
                         raise UnicodeError
                     if not line.isascii():
                         line.encode()  # Fails on the escapes that stand for undecodable bytes.
-                        line = line.removeprefix("\ufeff")
+                    if len(line) > LONGEST_LINE and len(line.removesuffix("\n").removesuffix("\r")) > LONGEST_LINE:
+                        problem = f"the line has over {LONGEST_LINE:,} characters; put each item on a line of its own"
+                        raise InputError.at(self.name, number, problem)
+                    yield line.rstrip("\r\n").removeprefix("\ufeff")
                     number += 1
-                    yield line.removesuffix("\n").removesuffix("\r")
             except UnicodeError:
-                problem = f"not {self.encoding.upper()} text; save it as UTF-8, or name its encoding with --encoding"
-                kind = CutOffError if _HALF_A_CHARACTER.fullmatch(line) else InputError
-                raise kind.at(self.name, number + 1, problem) from None
+                raise self._not_text(number, line) from None
+
+    def _not_text(self, number: int, line: str) -> InputError:
+        if os.fspath(self.path).lower().endswith(_OFFICE_FILES):
+            return InputError(f"{self.name} is not plain text; save a table as CSV UTF-8, and a document as UTF-8 text")
+        remedy = 'save it as UTF-8, or name its encoding with --encoding (cp1252, or utf-16 for "Unicode text")'
+        kind = CutOffError if _HALF_A_CHARACTER.fullmatch(line) else InputError
+        return kind.at(self.name, number, f"not {self.encoding.upper()} text; {remedy}")
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -81,6 +92,9 @@ class NamedLines(list[str]):
     def of(cls, text: Text, role: str) -> "NamedLines":
         lines = cls(lines_of(text))
         lines.name = name_of(text, role)
+        for number, line in enumerate(lines, 1):
+            if not isinstance(line, str):  # Such as the NaN that pandas makes of an empty cell.
+                raise InputError.at(lines.name, number, f"{excerpt(repr(line))} is not text; give a str for each line")
         return lines
 
 

@@ -71,6 +71,6 @@ class Recorder:
     def _append(self, entry: Mapping[str, Any]) -> None:
         try:
             self._appender.append(entry)
-        except InputError as error:
+        except (InputError, OSError) as error:
             log.error("%s", error)  # It names a path, which is for the operator alone.
             raise Refusal(503, "Your feedback could not be saved. Please try again later.") from None

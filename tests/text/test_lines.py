@@ -1,11 +1,12 @@
 import gzip
 import lzma
+import zipfile
 
 import pytest
 
 from smtfb.errors import InputError
 from smtfb.text.escapes import ARPA, FIELDS, GRAMMAR
-from smtfb.text.lines import TextFile
+from smtfb.text.lines import LONGEST_LINE, NamedLines, TextFile
 
 LINES = ["größer", "", "a\rb\u2028c\x85d\x0ce\x0bf"]
 TEXT = "\n".join(LINES)
@@ -49,3 +50,24 @@ def test_escapes_can_be_undone(escapes):
     words = [slashes + word for slashes in ("", "\\", "\\\\") for word in ("<s>", "|||", "[X]", "((('a", "word")]
     assert [escapes.unescape(escapes.escape(word)) for word in words] == words
     assert escapes.escape("\\word") == "\\word"
+
+
+def test_a_line_without_an_end_is_refused_before_it_fills_the_memory(tmp_path):
+    longest = b"a" * LONGEST_LINE
+    (tmp_path / "text").write_bytes(longest + b"\r\n" + longest + b"a")
+    lines = iter(TextFile(tmp_path / "text"))
+    assert len(next(lines)) == LONGEST_LINE
+    with pytest.raises(InputError, match="line 2: the line has over 10,000,000 characters"):
+        next(lines)
+
+
+def test_a_workbook_is_named_as_the_cause(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ratings.xlsx", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "<workbook/>")
+    with pytest.raises(InputError, match="save a table as CSV"):
+        list(TextFile(tmp_path / "ratings.xlsx"))
+
+
+def test_lines_in_memory_must_be_text():
+    with pytest.raises(InputError, match="the source, line 2: 'nan' is not text"):
+        NamedLines.of(["one", float("nan")], "source")

@@ -9,7 +9,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any, Self
 
-from smtfb.errors import InputError
+from smtfb.errors import InputError, ResumableError
 from smtfb.progress import log
 from smtfb.text.lines import StrPath
 
@@ -39,13 +39,17 @@ class Appender:
         is_stream = str(self.path) == "-" or (self.path.exists() and not self.path.is_file())
         if is_stream or self.path.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"cannot append to {self.path}: a live log is a plain JSON Lines file; call it LOG.jsonl")
-        with self._locked():
-            return self
+        try:
+            with self._locked():
+                return self
+        except OSError as error:
+            raise ResumableError(f"cannot write {self.path}: {error.strerror}") from None
 
     def __exit__(self, *_error: object) -> None:
         """Nothing stays open between lines."""
 
-    def append(self, fields: Mapping[str, Any], *, durable: bool | None = None) -> None:
+    def append(self, fields: Mapping[str, Any]) -> None:
+        """Raises OSError if the disk is full, and leaves the log as it was."""
         line = json_line(fields)
         with self._locked() as file:
             end = file.seek(0, os.SEEK_END)
@@ -55,7 +59,7 @@ class Appender:
             except OSError:
                 file.truncate(end)  # A full disk leaves no half line.
                 raise
-            if self._durable if durable is None else durable:
+            if self._durable:
                 os.fsync(file.fileno())
 
     @contextmanager
@@ -69,7 +73,8 @@ class Appender:
                 self._mend(file)
                 yield file
         except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+            error.filename = os.fspath(self.path)
+            raise
 
     def _mend(self, file: FileIO) -> None:
         """A last line that lacks only its end gets one. One that is cut off moves to a file beside the log."""
