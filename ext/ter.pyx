@@ -1,8 +1,9 @@
 """The edits that TER counts (Snover et al. 2006): greedy shifts of phrases, then insertions, deletions and changes.
 
-Limits and ties are sacreBLEU's. It confines the edit distance to a band, so on very long lines it may count more.
+Limits and ties are sacreBLEU's, and so is the band around the diagonal to which the edit distance is confined.
 """
 cimport cython
+from libc.math cimport ceil
 from libc.stdint cimport int32_t
 from libcpp.algorithm cimport rotate
 from libcpp.vector cimport vector
@@ -12,6 +13,8 @@ cdef enum:
     LONGEST_PHRASE = 10
     LONGEST_MOVE = 50
     MOST_TRIALS = 1000
+    BEAM = 25
+    OUTSIDE = 1 << 29  # the distance outside the band
 
 
 cdef struct Shift:
@@ -26,7 +29,9 @@ cdef class EditCounter:
     """For one reference, on one thread. Words are numbers."""
 
     cdef vector[int32_t] reference, words, shifted
-    cdef vector[int32_t] table     # edit distances between prefixes, a row for each prefix of the output
+    cdef vector[int32_t] table     # edit distances between prefixes: for each prefix of the output, its band
+    cdef double slope              # of the band: reference words for each output word
+    cdef int beam, stride          # half the band's width, and the room that a row has in the table
     cdef vector[int32_t] partners  # by reference word: the last output word at or before it in the alignment
     cdef vector[char] wrong_words, wrong_references
     cdef int trials
@@ -39,6 +44,7 @@ cdef class EditCounter:
         cdef Shift shift
         with nogil:
             self.words, self.trials = words, 0
+            self.lay_out_table()
             while True:
                 distance = self.distance(self.words)
                 self.align()
@@ -49,35 +55,55 @@ cdef class EditCounter:
                 shifts += 1
         return shifts + distance
 
-    cdef int distance(self, const vector[int32_t]& words) except -1 nogil:
-        cdef size_t i, j, width = self.reference.size() + 1
-        self.table.resize((words.size() + 1) * width)
-        cdef int32_t* above = self.table.data()
-        cdef int32_t* row = above
-        for j in range(width):
+    cdef int lay_out_table(self) except -1 nogil:
+        """A row also has the cell before its band, and those after it that the next row reads."""
+        self.slope = <double>self.reference.size() / max(1, <int>self.words.size())
+        self.beam = <int>ceil(self.slope / 2 + BEAM) if self.slope > 2 * BEAM else BEAM
+        self.stride = 2 * self.beam + <int>self.slope + 4
+        self.table.resize((self.words.size() + 1) * self.stride)
+        return 0
+
+    cdef inline int band_start(self, int i) noexcept nogil:
+        return max(0, <int>(i * self.slope) - self.beam)
+
+    cdef inline int band_end(self, int i) noexcept nogil:
+        return min(<int>self.reference.size() + 1, <int>(i * self.slope) + self.beam)
+
+    cdef inline int32_t* row(self, int i) noexcept nogil:
+        """To be indexed by the length of the reference's prefix."""
+        return self.table.data() + (<Py_ssize_t>i * self.stride + 1 - self.band_start(i))
+
+    cdef int distance(self, const vector[int32_t]& words) noexcept nogil:
+        cdef int i, j, start, end
+        cdef int32_t* above
+        cdef int32_t* row = self.row(0)
+        for j in range(self.band_end(1)):
             row[j] = j
-        for i in range(words.size()):
-            above, row = row, row + width
-            row[0] = i + 1
-            for j in range(1, width):
-                row[j] = min(above[j - 1] + (words[i] != self.reference[j - 1]), min(above[j], row[j - 1]) + 1)
-        return row[width - 1]
+        for i in range(1, words.size() + 1):
+            above, row = row, self.row(i)
+            start, end = max(1, self.band_start(i)), self.band_end(i)
+            row[start - 1] = OUTSIDE if self.band_start(i) else i
+            for j in range(start, end):
+                row[j] = min(above[j - 1] + (words[i - 1] != self.reference[j - 1]), min(above[j], row[j - 1]) + 1)
+            for j in range(end, self.band_end(i + 1)):
+                row[j] = OUTSIDE
+        return row[self.reference.size()]
 
     cdef int align(self) except -1 nogil:
         """Trace the table of `words` back."""
-        cdef int i = self.words.size(), j = self.reference.size(), width = j + 1, here
+        cdef int i = self.words.size(), j = self.reference.size(), here
         cdef bint differ
         self.partners.resize(j)
         self.wrong_words.assign(i, True)
         self.wrong_references.assign(j, True)
         while j:
-            here = i * width + j
+            here = self.row(i)[j]
             self.partners[j - 1] = i - 1
             differ = i == 0 or self.words[i - 1] != self.reference[j - 1]
-            if i and self.table[here] == self.table[here - width - 1] + differ:
+            if i and here == self.row(i - 1)[j - 1] + differ:
                 i, j = i - 1, j - 1
                 self.wrong_words[i] = self.wrong_references[j] = differ
-            elif i and self.table[here] == self.table[here - width] + 1:
+            elif i and here == self.row(i - 1)[j] + 1:
                 i -= 1
             else:
                 j -= 1

@@ -149,7 +149,7 @@ def precision_and_recall(found: Outcome, threshold: float) -> str:
 def p_value(first: Sequence[Outcome], second: Sequence[Outcome]) -> float:
     """By approximate randomisation, on each question's mean over a system's runs."""
     a, b = (np.mean([run.right for run in runs], 0)[:, None] for runs in (first, second))
-    return approximate_randomization(a, b, np.sum, 10_000, 1)
+    return approximate_randomization(a, b, np.ravel, 10_000, 1)
 
 
 class Split:

@@ -2,28 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from smtfb._ext import chrf
-from smtfb._ext.line_search import fill_scores
-from smtfb._ext.ter import EditCounter
 from smtfb.metrics.bleu import COLUMNS, bleu_statistics, sentence_bleu
-
-Statistics: TypeAlias = NDArray[np.float64]
-
-_CHRF_COLUMNS = 18
-
-
-class Formula(IntEnum):
-    """As in ext/metric_scores.pxd."""
-
-    BLEU = 0
-    CHRF = 1
-    ERRORS = 2
+from smtfb.metrics.sentence import CHRF_COLUMNS, Formula, Statistics, chrf_statistics, ter_statistics
 
 
 @dataclass(frozen=True)
@@ -36,7 +20,7 @@ class TuningMetric:
 
     def scores(self, statistics: Statistics) -> NDArray[np.float64]:
         """The metric of each row, taken as a corpus."""
-        return _scores(self.formula, statistics)
+        return self.formula.scores(statistics)
 
     def score(self, statistics: Statistics) -> float:
         """The metric of the corpus that these rows make up."""
@@ -47,40 +31,13 @@ class TuningMetric:
         return sentence_bleu(statistics) if self.formula == Formula.BLEU else self.scores(statistics)
 
 
-def _scores(formula: Formula, statistics: Statistics) -> NDArray[np.float64]:
-    scores = np.empty(len(statistics))
-    fill_scores(formula, np.ascontiguousarray(statistics), scores)
-    return scores
-
-
-def _chrf_statistics(outputs: Sequence[str], references: Sequence[str]) -> Statistics:
-    """Each output takes the reference that suits it best."""
-    tables = np.zeros((len(references), len(outputs), _CHRF_COLUMNS))
-    for reference, table in zip(references, tables, strict=True):
-        chrf.fill_statistics(outputs, reference, table)
-    best = np.argmax([_scores(Formula.CHRF, table) for table in tables], axis=0)
-    return tables[best, np.arange(len(outputs))]  # type: ignore[no-any-return]
-
-
-def _ter_statistics(outputs: Sequence[str], references: Sequence[str]) -> Statistics:
-    """The edits to the nearest reference, and the references' mean length. Case does not count."""
-    numbers: dict[str, int] = {}
-
-    def numbered(line: str) -> list[int]:
-        return [numbers.setdefault(word, len(numbers)) for word in line.lower().split()]
-
-    wanted = list(map(numbered, references))
-    counters, length = list(map(EditCounter, wanted)), sum(map(len, wanted)) / len(wanted)
-    return np.array([(min(counter.edits(words) for counter in counters), length) for words in map(numbered, outputs)])
-
-
 def _exact_statistics(outputs: Sequence[str], references: Sequence[str]) -> Statistics:
     return np.array([(output not in references, 1) for output in outputs], np.float64)
 
 
 METRICS = {
     "bleu": TuningMetric("BLEU", bleu_statistics, COLUMNS, Formula.BLEU),
-    "chrf": TuningMetric("chrF", _chrf_statistics, _CHRF_COLUMNS, Formula.CHRF),
-    "ter": TuningMetric("100 - TER", _ter_statistics, 2, Formula.ERRORS),
+    "chrf": TuningMetric("chrF", chrf_statistics, CHRF_COLUMNS, Formula.CHRF),
+    "ter": TuningMetric("100 - TER", ter_statistics, 2, Formula.ERRORS),
     "exact": TuningMetric("exact match", _exact_statistics, 2, Formula.ERRORS),
 }

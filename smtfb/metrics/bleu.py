@@ -1,5 +1,6 @@
-"""BLEU for inner loops, on text that is already tokenised. Scores lie in [0, 1]."""
+"""Compiled BLEU, on text that is already tokenised. Scores lie in [0, 1]."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,6 +28,13 @@ def sentence_bleu(statistics: NDArray[np.float64]) -> NDArray[np.float64]:
 def corpus_bleu(summed_statistics: NDArray[np.float64]) -> float:
     """The BLEU of one row, the sum over a corpus, with sacreBLEU's default smoothing."""
     return float(_scores(summed_statistics, by_sentence=False).item())
+
+
+def length_figures(summed_statistics: NDArray[np.float64]) -> tuple[float, float]:
+    """The brevity penalty, and the output's length as a share of the references'."""
+    output, reference = summed_statistics[-2:].tolist()
+    penalty = 1.0 if output >= reference else math.exp(1 - reference / output) if output else 0.0
+    return penalty, output / reference if reference else 0.0
 
 
 def _scores(statistics: NDArray[np.float64], by_sentence: bool) -> NDArray[np.float64]:

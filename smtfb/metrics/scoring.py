@@ -13,6 +13,8 @@ from smtfb.text.conventions import evidence_against
 from smtfb.text.lines import Text, TextFile, lines_of, name_of, read_parallel
 from smtfb.text.tokenizer import composed
 
+MAX_SAMPLES = 1_000_000
+
 
 @dataclass(frozen=True)
 class Score:
@@ -41,8 +43,8 @@ def score(
     seed: int = 1,
 ) -> list[Score]:
     """Score each output against all references. Each output and each reference is a path or a list of lines."""
-    if min(resamples, trials) < 1:
-        raise InputError("resamples and trials must be at least 1")
+    if not (1 <= resamples <= MAX_SAMPLES and 1 <= trials <= MAX_SAMPLES):
+        raise InputError(f"--resamples and --trials must be from 1 to {MAX_SAMPLES:,}")
     measure = metric_named(metric, tokenized=tokenized, lowercase=lowercase)
     reference_texts, output_texts = _texts(references, "reference"), _texts(outputs, "output")
     names, contents = _read(reference_texts, output_texts)
@@ -51,14 +53,15 @@ def score(
     if not tokenized:
         contents = [list(map(composed, lines)) for lines in contents]
     first = len(reference_texts)
-    tables = [measure.statistics(lines, contents[:first]) for lines in contents[first:]]
+    tables = measure.statistics(contents[first:], contents[:first])
     scores = []
     for index, (name, table) in enumerate(zip(names[first:], tables, strict=True)):
         summed = table.sum(axis=0)
-        low, high = bootstrap_interval(table, measure.score, resamples, seed)
-        p_value = approximate_randomization(tables[0], table, measure.score, trials, seed) if index else None
+        low, high = bootstrap_interval(table, measure.scores, resamples, seed)
+        p_value = approximate_randomization(tables[0], table, measure.scores, trials, seed) if index else None
         details, signature = measure.details(summed), measure.signature(first)
-        scores.append(Score(name, metric, measure.score(summed), low, high, p_value, details, signature))
+        value = float(measure.scores(summed[None])[0])
+        scores.append(Score(name, metric, value, low, high, p_value, details, signature))
     return scores
 
 

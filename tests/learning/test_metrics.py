@@ -2,14 +2,16 @@ import random
 
 import numpy as np
 import pytest
+import sacrebleu
 
 from smtfb.learning.metrics import METRICS
-from smtfb.metrics.reported import metric_named
+
+TRUTHS = {"bleu": sacrebleu.BLEU(tokenize="none"), "chrf": sacrebleu.CHRF(), "ter": sacrebleu.TER()}
 
 
 @pytest.mark.parametrize("references", [1, 3])
-@pytest.mark.parametrize("name", METRICS)
-def test_equal_to_the_reported_metric(name, references):
+@pytest.mark.parametrize("name", TRUTHS)
+def test_equal_to_sacrebleu(name, references):
     rng = random.Random(name)
 
     def sentence(least):
@@ -19,11 +21,10 @@ def test_equal_to_the_reported_metric(name, references):
 
     outputs = [sentence(0) for _ in range(200)]
     texts = [[sentence(1) for _ in outputs] for _ in range(references)]
-    reported, metric = metric_named(name, tokenized=True), METRICS[name]
-    theirs = reported.statistics(outputs, texts)
+    metric = METRICS[name]
     ours = np.concatenate([metric.statistics([output], lines) for output, *lines in zip(outputs, *texts, strict=True)])
     for rows in (slice(None), *(slice(start, start + 1) for start in range(len(outputs)))):
-        expected = reported.score(theirs[rows].sum(axis=0))
+        expected = TRUTHS[name].corpus_score(outputs[rows], [text[rows] for text in texts]).score
         assert 100 * metric.score(ours[rows]) == pytest.approx(100 - expected if name == "ter" else expected, abs=1e-9)
 
 

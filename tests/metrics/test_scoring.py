@@ -35,6 +35,26 @@ def test_scores_and_signatures_equal_sacrebleu(metric, settings, truth):
     assert result.low < result.score < result.high
 
 
+def test_tokenising_word_by_word_equals_sacrebleu():
+    generator = random.Random(1)
+    pieces = [*"a1.,-' \t\u2009é²(&", " ", "&amp;", "&quot;", "lt;", "<skipped>", "İ"]
+    output, reference = (["".join(generator.choices(pieces, k=25)) for _ in range(1000)] for _ in range(2))
+    (result,) = score([output], [reference], lowercase=True, resamples=1)
+    truth = sacrebleu.BLEU(lowercase=True).corpus_score(output, [reference])
+    assert (result.score, *result.details.values()) == pytest.approx((truth.score, truth.bp, truth.ratio), rel=1e-12)
+
+
+@pytest.mark.parametrize(("words", "wanted"), [(0, 70), (70, 0), (1, 200), (3, 170), (90, 2), (40, 95), (95, 60)])
+def test_ter_equals_sacrebleu_where_its_band_matters(words, wanted):
+    reference = [str(number) for number in random.Random(words).choices(range(150), k=wanted)]
+    output, reference = (
+        [" ".join((["x"] * 30 * (words > 3) + reference + ["y"] * words)[:words])],
+        [" ".join(reference)],
+    )
+    truth = sacrebleu.TER().corpus_score(output, [reference]).score
+    assert score([output], [reference], "ter", resamples=1)[0].score == pytest.approx(truth)
+
+
 def test_decomposed_accents_score_as_composed_ones():
     assert score([["un cafe\u0301 au\u00a0lait"]], [["un café au lait"]])[0].score == pytest.approx(100)
 
@@ -58,7 +78,7 @@ def test_p_values_approach_the_enumeration_of_all_swaps(name):
     metric = metric_named(name)
 
     def gap(pairs):
-        one, other = (metric.score(metric.statistics(side, [reference]).sum(0)) for side in zip(*pairs, strict=True))
+        one, other = metric.scores(np.sum(metric.statistics(list(zip(*pairs, strict=True)), [reference]), axis=1))
         return abs(one - other)
 
     pairs = list(zip(first, second, strict=True))
