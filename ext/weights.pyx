@@ -34,6 +34,9 @@ cdef class Weights:
     def __contains__(self, str name):
         return name in self.names
 
+    def __reduce__(self):
+        return Weights, (self.items(),)
+
     def keys(self):
         return list(self.names)
 

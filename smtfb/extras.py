@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from smtfb.errors import InputError
 
 _MODULES = {
+    "cluster": ("distributed",),
     "neural": ("torch", "safetensors"),
     "osm": ("osmium", "shapely"),
     "web": ("fastapi", "js_lib_leaflet", "uvicorn"),

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
@@ -36,5 +36,18 @@ class Stopwatch:
         self._thread.started = time.thread_time()
 
     def __exit__(self, *_error: object) -> None:
+        self.add(time.thread_time() - self._thread.started)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker's copy starts at 0, and what it measures is added to the original.
+        return Stopwatch, ()
+
+    def add(self, seconds: float) -> None:
         with self._lock:
-            self.seconds += time.thread_time() - self._thread.started
+            self.seconds += seconds
+
+    def take(self) -> float:
+        """The seconds so far, which start again from 0."""
+        with self._lock:
+            seconds, self.seconds = self.seconds, 0.0
+        return seconds

@@ -1,4 +1,4 @@
-"""One ordered map over sentences. The compiled core releases the GIL, so threads run side by side."""
+"""The ordered map on threads. The compiled core releases the GIL, so they run side by side."""
 
 import os
 import sys
@@ -10,15 +10,17 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# How far each thread may run ahead of the slowest unfinished item.
 LOOKAHEAD = 32
+"""How many items each thread may run ahead of the slowest unfinished one."""
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None) -> Iterator[Result]:
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None, lookahead: int = LOOKAHEAD
+) -> Iterator[Result]:
     """`map` on `jobs` threads (default: the usable cores).
 
     Items are read lazily and a result is yielded as soon as all before it are, so a pipe works interactively and
@@ -27,10 +29,10 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], jobs:
     jobs = jobs or usable_cores()
     if isinstance(items, list | tuple | range):
         jobs = min(jobs, len(items))
-    return map(function, items) if jobs <= 1 else _threaded(function, iter(items), jobs)
+    return map(function, items) if jobs <= 1 else _threaded(function, iter(items), jobs, lookahead)
 
 
-def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: int) -> Iterator[Result]:
+def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: int, lookahead: int) -> Iterator[Result]:
     # Only SimpleQueues and plain locks, which are compiled: futures and semaphores are Python code, and a thread
     # that holds the GIL for them keeps the others waiting.
     pending: SimpleQueue[SimpleQueue[tuple[Any, BaseException | None]] | None] = SimpleQueue()
@@ -62,7 +64,7 @@ def _threaded(function: Callable[[Item], Result], items: Iterator[Item], jobs: i
             except BaseException as error:
                 outcome.put((None, error))
 
-    for _ in range(jobs * LOOKAHEAD):
+    for _ in range(jobs * lookahead):
         room.put(None)
     # Daemons, because a worker may be waiting on a terminal when the consumer gives up.
     for lock in calling:

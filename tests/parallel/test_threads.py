@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from smtfb.parallel import LOOKAHEAD, batches_on_arrival, ordered_map
+from smtfb.parallel.threads import LOOKAHEAD, batches_on_arrival, ordered_map
 
 
 def test_results_keep_their_order():

@@ -1,0 +1,239 @@
+"""The ordered map on a Dask cluster.
+
+Items travel in tasks of a few dozen. Dask places a task whose items have no home yet, and repeats it if its worker
+dies. A task that goes to its items' home is tied to that worker, or Dask would move it away from its data whenever
+another is idle. If that worker is lost, its items are sent again from here.
+"""
+
+import math
+import os
+import shutil
+import threading
+import time
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+
+from smtfb.errors import InputError, ResumableError, excerpt
+from smtfb.parallel import remote
+from smtfb.parallel.coordinator import Coordinator
+from smtfb.parallel.threads import batches_on_arrival, ordered_map
+from smtfb.parallel.workers import ClusterAddress, Item, Result, Workers
+from smtfb.progress import log
+
+TASK_SIZE = 32
+"""The most items in a task. Dask spends milliseconds on each, as much as a sentence takes."""
+CONNECT_SECONDS, WATCH_SECONDS = 15, 0.5
+_LEAST_THREADS = 16
+"""Input is read ahead for at least so many, since workers may still be starting."""
+
+
+@dataclass(eq=False)
+class _Parcel:
+    """An item on its way."""
+
+    item: Any
+    home: Hashable | None
+    task: "_Task" = field(init=False)
+
+
+@dataclass(eq=False)
+class _Task:
+    function: bytes
+    parcels: Sequence[_Parcel]
+    worker: str | None
+    """The one that it is tied to."""
+    future: Future
+    outcome: remote.Outcome | None = None
+
+
+@contextmanager
+def connected(address: ClusterAddress, jobs: int | None) -> Iterator["Cluster"]:
+    with _client(address) as client:
+        cluster = Cluster(client, jobs)
+        try:
+            cluster.wait_for_a_worker()
+            yield cluster
+        finally:
+            cluster.close()
+
+
+def _client(address: ClusterAddress) -> Client:
+    """Always a new one: workers take its leaving as the end of the run."""
+    settings: dict[str, Any] = {"address": address}
+    if isinstance(address, Client):
+        settings = {"address": address.scheduler.address, "security": address.security}
+    elif isinstance(address, str | os.PathLike) and ":" not in str(address):
+        if not Path(address).is_file():
+            raise InputError(f"--cluster takes an address such as tcp://HOST:8786, or a scheduler file, not {address}")
+        settings = {"scheduler_file": os.fspath(address)}
+    try:
+        return Client(**settings, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise ResumableError(
+            f"no Dask scheduler answers at {excerpt(str(address))} ({error}); start one with `dask scheduler`"
+        ) from None
+
+
+class Cluster(Workers):
+    def __init__(self, client: Client, jobs: int | None) -> None:
+        super().__init__(jobs)
+        self._client, self._coordinator = client, Coordinator(client)
+        self._perform = partial(remote.perform, client.id, version("smtfb"))
+        self._threads: dict[str, int] = client.nthreads()
+        """Of each living worker."""
+        self._unread: weakref.WeakSet[_Task] = weakref.WeakSet()
+        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._helpers = [self._in_background(job) for job in (self._coordinator.serve, self._watch)]
+
+    def wait_for_a_worker(self) -> None:
+        if not self._threads:
+            log.warning("waiting for the cluster's first worker")
+        while not self._threads:
+            if not all(helper.is_alive() for helper in self._helpers):
+                raise _failure("the scheduler is gone")
+            time.sleep(WATCH_SECONDS)
+        log.info("cluster: %d workers with %d threads", len(self._threads), sum(self._threads.values()))
+
+    def close(self) -> None:
+        """Waits for the request that is being answered, so that no call outlives the run."""
+        self._closing.set()
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._coordinator.stop()
+                for helper in self._helpers:
+                    helper.join()
+                self._client.run(remote.forget, self._client.id, on_error="ignore")
+
+    def map(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        *,
+        home: Callable[[Item], Hashable] | None = None,
+        large: bool = False,
+    ) -> Iterator[Result]:
+        pickled = self._coordinator.dumps(function)
+
+        def send(batch: list[Item]) -> list[_Parcel]:
+            parcels = [_Parcel(item, home(item) if home else None) for item in batch]
+            with self._lock:
+                self._send(pickled, parcels, 1 if large else TASK_SIZE)
+            return parcels
+
+        batches = batches_on_arrival(items, TASK_SIZE * max(sum(self._threads.values()), _LEAST_THREADS))
+        # Threads send while this one waits for results, so a pipe works interactively.
+        for parcels in ordered_map(send, list(batches) if isinstance(items, Sequence) else batches, 2, lookahead=2):
+            yield from map(self._result, parcels)
+
+    def on_each(self, function: Callable[[], Result]) -> dict[str, Result]:
+        workers = sorted(self._threads)
+        self.homes.update(zip(workers, workers, strict=True))
+        results = self.map(lambda _worker: function(), workers, home=str)
+        return dict(zip(workers, results, strict=True))
+
+    @contextmanager
+    def own_copies(self, folder: Path) -> Iterator[None]:
+        self._coordinator.own_folders.add(folder)
+        yield
+        self.on_each(partial(shutil.rmtree, folder, ignore_errors=True))
+
+    def _send(self, function: bytes, parcels: Iterable[_Parcel], most: int) -> None:
+        """In tasks of at most `most` items, but in enough of them to give every thread one."""
+        by_worker: defaultdict[str | None, list[_Parcel]] = defaultdict(list)
+        for parcel in parcels:
+            worker = self.homes.get(parcel.home)
+            by_worker[worker if worker in self._threads else None].append(parcel)
+        for worker, own in by_worker.items():
+            threads = self._threads[worker] if worker else sum(self._threads.values()) or 1
+            size = min(most, math.ceil(len(own) / threads))
+            for start in range(0, len(own), size):
+                self._submit(function, own[start : start + size], worker)
+
+    def _submit(self, function: bytes, parcels: Sequence[_Parcel], worker: str | None) -> None:
+        items = self._coordinator.dumps([parcel.item for parcel in parcels])
+        with _reported():
+            future = self._client.submit(self._perform, function, items, pure=False, workers=worker and [worker])
+        task = _Task(function, parcels, worker, future)
+        self._unread.add(task)
+        for parcel in parcels:
+            parcel.task = task
+
+    def _result(self, parcel: _Parcel) -> Any:
+        while (outcome := parcel.task.outcome) is None:
+            self._read(parcel.task)
+        if parcel.home is not None:
+            self.homes[parcel.home] = outcome.worker
+        place = parcel.task.parcels.index(parcel)
+        del parcel.task  # Breaks the cycle, so that Dask frees the result with the task's last parcel.
+        if place < len(outcome.results):
+            return outcome.results[place]
+        if isinstance(outcome.error, remote.RequestError):
+            raise self._coordinator.errors[outcome.error.args[0]]
+        raise outcome.error  # type: ignore[misc]
+
+    def _read(self, task: _Task) -> None:
+        """Wait for its outcome, unless its items are sent again meanwhile."""
+        with _reported():
+            try:
+                outcome: remote.Outcome = task.future.result()
+            except CancelledError:
+                if task in self._unread:
+                    raise
+                with self._lock:  # Until they have been.
+                    return
+        with self._lock:
+            if task in self._unread:
+                self._unread.remove(task)
+                task.outcome = outcome
+        for number, seconds in outcome.seconds.items():
+            self._coordinator.lent[number].add(seconds)
+
+    def _watch(self) -> None:
+        while not self._closing.wait(WATCH_SECONDS):
+            threads = self._client.nthreads()
+            with self._lock:
+                for worker in self._threads.keys() - threads.keys():
+                    log.warning("cluster: lost worker %s; %d are left, and will do its work", worker, len(threads))
+                self._threads = threads
+                for task in [task for task in self._unread if task.worker and task.worker not in threads]:
+                    self._unread.remove(task)
+                    self._send(task.function, task.parcels, 1)
+                    task.future.cancel()
+
+    @staticmethod
+    def _in_background(job: Callable[[], None]) -> threading.Thread:
+        def until_the_scheduler_is_lost() -> None:
+            with suppress(OSError, CancelledError, RuntimeError, ResumableError):  # The maps report that.
+                job()
+
+        thread = threading.Thread(target=until_the_scheduler_is_lost, daemon=True)
+        thread.start()
+        return thread
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    """An item's own error comes back in its outcome. Whatever Dask raises is a fault of the cluster."""
+    try:
+        yield
+    except KilledWorker:
+        raise _failure("several workers died on the same task, perhaps for lack of memory") from None
+    except (Exception, CancelledError) as error:
+        raise _failure(f"{type(error).__name__}: {error}") from None
+
+
+def _failure(cause: str) -> ResumableError:
+    return ResumableError(
+        f"the cluster failed ({cause}). Check that the scheduler runs, and that it and the workers have the same "
+        "smtfb installed as this machine"
+    )
