@@ -6,24 +6,28 @@ The functions here are imported when they are first used, so that the command li
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from smtfb.errors import InputError
+from smtfb.errors import InputError as InputError
 
 if TYPE_CHECKING:
-    from smtfb.learning.logs.reading import Log
-    from smtfb.metrics.scoring import score
-    from smtfb.pipeline.adapt import adapt
-    from smtfb.pipeline.combine import combine_parsers
-    from smtfb.pipeline.databases import import_database, open_database
-    from smtfb.pipeline.demo import demo
-    from smtfb.pipeline.estimate import estimate
-    from smtfb.pipeline.extract import extract
-    from smtfb.pipeline.generate import generate_pairs
-    from smtfb.pipeline.learn import learn
-    from smtfb.pipeline.load import load
-    from smtfb.pipeline.logs import join_log, recorder, simulate_log
-    from smtfb.pipeline.parsing import ask, train_parser
-    from smtfb.pipeline.train import train
-    from smtfb.pipeline.tune import tune
+    from smtfb.learning.logs.reading import Log as Log
+    from smtfb.metrics.scoring import score as score
+    from smtfb.pipeline.adapt import adapt as adapt
+    from smtfb.pipeline.combine import combine_parsers as combine_parsers
+    from smtfb.pipeline.databases import import_database as import_database
+    from smtfb.pipeline.databases import open_database as open_database
+    from smtfb.pipeline.demo import demo as demo
+    from smtfb.pipeline.estimate import estimate as estimate
+    from smtfb.pipeline.extract import extract as extract
+    from smtfb.pipeline.generate import generate_pairs as generate_pairs
+    from smtfb.pipeline.learn import learn as learn
+    from smtfb.pipeline.load import load as load
+    from smtfb.pipeline.logs import join_log as join_log
+    from smtfb.pipeline.logs import recorder as recorder
+    from smtfb.pipeline.logs import simulate_log as simulate_log
+    from smtfb.pipeline.parsing import ask as ask
+    from smtfb.pipeline.parsing import train_parser as train_parser
+    from smtfb.pipeline.train import train as train
+    from smtfb.pipeline.tune import tune as tune
 
 _HOMES = {
     "Log": "learning.logs.reading",
@@ -46,35 +50,15 @@ _HOMES = {
     "train_parser": "pipeline.parsing",
     "tune": "pipeline.tune",
 }
-__all__ = [
-    "InputError",
-    "Log",
-    "adapt",
-    "ask",
-    "combine_parsers",
-    "demo",
-    "estimate",
-    "extract",
-    "generate_pairs",
-    "import_database",
-    "join_log",
-    "learn",
-    "load",
-    "open_database",
-    "recorder",
-    "score",
-    "simulate_log",
-    "train",
-    "train_parser",
-    "tune",
-]
 
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+    __all__ = ["InputError", *_HOMES]
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'smtfb' has no attribute {name!r}")
-    return getattr(import_module(f"smtfb.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'smtfb' has no attribute {name!r}")
+        return getattr(import_module(f"smtfb.{_HOMES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__
