@@ -9,7 +9,7 @@ import random
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # Its subpackages load on first use, so parsing starts without them.
 
 from smtfb._ext.derivations import Derivations
 from smtfb.semantic.parsing.analysis import Analysis
@@ -40,7 +40,7 @@ def evidence(analysis: Analysis, derivations: Derivations, output: str) -> list[
 
 
 def confidence(coefficients: Sequence[float], signs: Sequence[float]) -> float:
-    return float(special.expit(np.dot(coefficients, signs)))
+    return math.exp(-np.logaddexp(0, -np.dot(coefficients, signs)))
 
 
 def calibrate(
@@ -52,9 +52,9 @@ def calibrate(
     def objective(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         logits, change = table @ coefficients, coefficients - prior
         loss = (np.logaddexp(0, logits) - labels * logits).sum() + penalty * change @ change
-        return loss, (special.expit(logits) - labels) @ table + 2 * penalty * change
+        return loss, (scipy.special.expit(logits) - labels) @ table + 2 * penalty * change
 
-    return [round(float(value), 4) for value in optimize.minimize(objective, np.array(prior), jac=True).x]
+    return [round(float(value), 4) for value in scipy.optimize.minimize(objective, np.array(prior), jac=True).x]
 
 
 def nonsense(questions: Sequence[Words], lexicon: Lexicon, rng: random.Random) -> Iterator[str]:

@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 ITERATIONS = 8
 LEAST_ASSOCIATION = 0.01
@@ -144,7 +144,7 @@ def learn_lexicon(bags: Sequence[Bag], spellings: Sequence[dict[str, float]], ea
 def _counts(sentences: Sequence[Sequence[int]], size: int) -> Any:
     starts = np.cumsum([0, *map(len, sentences)])
     items = np.array([item for sentence in sentences for item in sentence], np.int64)
-    counts = sparse.csr_array((np.ones(len(items)), items, starts), shape=(len(sentences), size))
+    counts = scipy.sparse.csr_array((np.ones(len(items)), items, starts), shape=(len(sentences), size))
     counts.sum_duplicates()
     return counts
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
+from Stemmer import Stemmer
+
 from smtfb.text.conventions import language_code
 from smtfb.text.form import unescape
 from smtfb.text.spelling import LONGEST_WORD, skeleton
@@ -15,8 +17,8 @@ Span: TypeAlias = tuple[int, int]
 
 STEMMERS = {
     "ar": "arabic", "da": "danish", "de": "german", "en": "english", "es": "spanish", "fi": "finnish", "fr": "french",
-    "hu": "hungarian", "it": "italian", "nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian",
-    "ru": "russian", "sv": "swedish",
+    "hu": "hungarian", "it": "italian", "nl": "dutch_porter", "no": "norwegian", "pt": "portuguese",
+    "ro": "romanian", "ru": "russian", "sv": "swedish",
 }  # fmt: skip
 
 _WORD = re.compile(r"[0-9]+(?:\.[0-9]+)?|[^\W0-9_]+|\S")
@@ -80,10 +82,8 @@ def _plain(line: str) -> str:
 def _stemmer(language: str) -> Callable[[str], str]:
     if language not in STEMMERS:
         return str
-    from nltk.stem.snowball import SnowballStemmer
-
-    stem: Callable[[str], str] = SnowballStemmer(STEMMERS[language]).stem
-    return stem
+    # One for each word, because threads may not share a stemmer. It takes a microsecond to make.
+    return lambda word: Stemmer(STEMMERS[language], 0).stemWord(word)
 
 
 def _shape(spelling: str) -> str:
