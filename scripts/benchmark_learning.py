@@ -1,24 +1,18 @@
-"""Time, memory and disk of cDC on the TED log. It uses the work folder of `learning_from_logs.py`."""
+"""Time, memory and disk of cDC on the TED log. It uses the work folder of `learning_from_logs.py`, and Linux."""
 
-import multiprocessing
 import statistics
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import domain_logs as logs
 import smtfb
+from benchmarking.processes import measure_call, peak_so_far, status_megabytes
 from domain_shift import Task
-from recipe import options, peak_megabytes, print_table, run
+from recipe import options, print_table, run
 from smtfb.pipeline.learn import open_logbook
-
-
-def heap_megabytes() -> float:
-    """Resident memory that no file backs. Linux only."""
-    return int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]) / 2**10
 
 
 def measure(task: Task, log: Path, cold: bool) -> list[object]:
@@ -26,7 +20,7 @@ def measure(task: Task, log: Path, cold: bool) -> list[object]:
 
     def watch() -> None:
         while True:
-            heap[0] = max(heap[0], heap_megabytes())
+            heap[0] = max(heap[0], status_megabytes("RssAnon"))  # Resident memory that no file backs.
             time.sleep(0.05)
 
     def on_epoch(_row: dict[str, float]) -> None:
@@ -41,7 +35,7 @@ def measure(task: Task, log: Path, cold: bool) -> list[object]:
     walls, cpus = ([later - earlier for earlier, later in pairwise(c)] for c in zip(*rows, strict=True))
     times = (rows[0][0] - started, rows[0][1]), (statistics.median(walls), statistics.median(cpus))
     cells = [f"{wall:.1f} ({cpu:.1f})" for wall, cpu in times]
-    return [*cells, f"{heap[0]:.0f}", f"{peak_megabytes():.0f}", f"{disk / 1e6:,.0f}" if disk else ""]
+    return [*cells, f"{heap[0]:.0f}", f"{peak_so_far():.0f}", f"{disk / 1e6:,.0f}" if disk else ""]
 
 
 def main() -> None:
@@ -54,10 +48,7 @@ def main() -> None:
         )
         logbook = open_logbook(smtfb.Log(log))
         logs.decoded_shards(task, logbook)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            rows.append(
-                [f"{len(logbook):,}", "no" if cold else "yes", *process.submit(measure, task, log, cold).result()]
-            )
+        rows.append([f"{len(logbook):,}", "no" if cold else "yes", *measure_call(measure, task, log, cold)[0]])
     header = [
         "entries",
         "forests kept",

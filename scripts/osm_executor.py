@@ -1,9 +1,8 @@
 """The OpenStreetMap database: the cost of importing, the time of a query, and all of NLmaps' gold parses."""
 
-import multiprocessing
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import osmium
 
 import recipe
 import smtfb
+from benchmarking.processes import measure_call
 from osm_questions import NLMAPS, names_in, renamed
 from recipe import lines, made, print_table, remembered
 from smtfb.metrics.answers import is_empty_answer
@@ -35,7 +35,7 @@ def main() -> None:
     rows = []
     for name, file in files.items():
         database = work / f"{name.replace(' ', '')}.db"
-        cost = remembered(database.with_suffix(".json"), lambda: measured_import(file, database))  # noqa: B023
+        cost = remembered(database.with_suffix(".json"), partial(measured_import, file, database))
         sizes = [path.stat().st_size / 2**20 for path in (file, database)]
         rows.append([name, *sizes, *cost, *query_times(database)])
     header = ["Extract", "File (MB)", "Database (MB)", "Import (CPU s)", "Peak (MB)", "Median (ms)", "95%", "Slowest"]
@@ -63,13 +63,12 @@ def tile(source: Path, output: Path) -> None:
 
 
 def measured_import(file: Path, database: Path) -> list[float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_import, file, database).result()
+    cost = measure_call(_import, file, database)[1]
+    return [cost.cpu, cost.megabytes]
 
 
-def _import(file: Path, database: Path) -> list[float]:
+def _import(file: Path, database: Path) -> None:
     smtfb.import_database(file, database, force=True)
-    return [time.process_time(), recipe.peak_megabytes()]
 
 
 def query_times(database: Path) -> list[float]:

@@ -1,16 +1,15 @@
 """The parser on NLmaps and GeoQuery: accuracy, reach, cost, abstention, an ablation and the kinds of error."""
 
-import multiprocessing
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import recipe
 import smtfb
+from benchmarking.processes import measure_call
 from recipe import lines, made, print_table, remembered
 from smtfb.metrics.answers import same_answer
 from smtfb.pipeline.parsing import analyse_errors
@@ -72,8 +71,8 @@ class Experiment:
         given = {**self.given, **changes, "questions": questions, "parses": parses, "jobs": self.jobs}
 
         def train() -> dict[str, Any]:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                return process.submit(_train, self.work / name, given).result()
+            cost = measure_call(_train, self.work / name, given)[1]
+            return {"seconds": cost.cpu, "megabytes": cost.megabytes}
 
         return {"folder": self.work / name, **remembered(self.work / f"{name}.cost.json", train)}
 
@@ -129,9 +128,8 @@ class Experiment:
         return invalid
 
 
-def _train(output: Path, given: dict[str, Any]) -> dict[str, float]:
+def _train(output: Path, given: dict[str, Any]) -> None:
     smtfb.train_parser(**given, output=output, force=True)
-    return {"seconds": time.process_time(), "megabytes": recipe.peak_megabytes()}
 
 
 def percent(results: Sequence[dict[str, Any]], key: str) -> float:

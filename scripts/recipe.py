@@ -3,16 +3,13 @@
 import argparse
 import json
 import logging
-import multiprocessing
-import resource
 import sys
-import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import smtfb
+from benchmarking.processes import measure_call
 from smtfb.storage.outputs import replacing
 from smtfb.text.lines import TextFile
 
@@ -60,38 +57,29 @@ def remembered(path: Path, compute: Callable[[], Any]) -> Any:
 
 
 def measured_tuning(model: Path, output: Path, *, raw: bool = False, **settings: Any) -> dict[str, Any]:
-    """Tune in a fresh process, so that all caches are cold and the memory is the run's own. Returns what it cost."""
+    """Tune in a fresh process. Returns what it cost."""
 
     def tune() -> dict[str, Any]:
         print(f"\n== {output}", file=sys.stderr)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            return process.submit(_tune, model, output, raw, settings).result()
+        rows, cost = measure_call(_tune, model, output, raw, settings)
+        return {
+            **cost._asdict(),
+            "decoding": sum(row["decoding_seconds"] for row in rows),
+            "feedback": sum(row.get("feedback_seconds", 0) for row in rows),
+            "resumed": not rows or rows[0]["epoch"] > 0,
+        }
 
     return remembered(output.with_name(f"{output.name}.cost.json"), tune)  # type: ignore[no-any-return]
 
 
-def _tune(model: Path, output: Path, raw: bool, settings: dict[str, Any]) -> dict[str, Any]:
+def _tune(model: Path, output: Path, raw: bool, settings: dict[str, Any]) -> list[Any]:
+    """The rows of the epochs that it ran."""
     _show_progress()
     rows: list[Any] = []
-    started = time.perf_counter()
     if width := settings.pop("parser_pop_limit", None):
         settings["parser"] = [smtfb.load(parser, pop_limit=width) for parser in settings["parser"]]
     smtfb.tune(smtfb.load(model, raw=raw), output=output, on_epoch=rows.append, force=True, **settings)
-    return {
-        "wall": time.perf_counter() - started,
-        "cpu": time.process_time(),
-        "decoding": sum(row["decoding_seconds"] for row in rows),
-        "feedback": sum(row.get("feedback_seconds", 0) for row in rows),
-        "megabytes": peak_megabytes(),
-        "resumed": not rows or rows[0]["epoch"] > 0,
-    }
-
-
-def peak_megabytes() -> float:
-    """Linux hands `ru_maxrss` down from the parent, so its own figure is read where there is one."""
-    if (status := Path("/proc/self/status")).exists():
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return rows
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

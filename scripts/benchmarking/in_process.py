@@ -4,7 +4,6 @@ Each job prints one JSON value. Loading is left out of the times, as it is for t
 """
 
 import json
-import resource
 import sys
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 from statistics import fmean
 
 import smtfb
+from benchmarking.processes import peak_so_far
 from smtfb._ext.grammar import Grammar
 from smtfb._ext.kbest import kbest
 from smtfb._ext.pruning import prune
@@ -60,7 +60,7 @@ def search(folder: Path, *pop_limits: str) -> object:
     for limit in map(int, pop_limits):
         start = time.process_time()
         best = [(found[0].score, found[0].output) for found in loaded.decode(limit)]
-        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        seconds, peak = time.process_time() - start, peak_so_far()
         points.append((limit, seconds, fmean(score for score, _ in best), peak, [output for _, output in best]))
     return points
 

@@ -1,16 +1,23 @@
-"""Runs a program and measures it. Linux counts a parent's memory in its child's peak, so callers must stay small."""
+"""Runs a program or a function in a process of its own, and measures it."""
 
+import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 SMTFB = (sys.executable, "-m", "smtfb")
 NOTHING = Path(os.devnull)
+_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
+"""In the unit of `ru_maxrss`."""
+
+Value = TypeVar("Value")
 
 
 class Cost(NamedTuple):
@@ -23,7 +30,7 @@ class Cost(NamedTuple):
 
 
 def measure(command: Sequence[object], output: Path = NOTHING, stdin: Path = NOTHING, log: Path | None = None) -> Cost:
-    """Standard error goes to `log`."""
+    """Standard error goes to `log`. Linux counts a parent's memory in its child's peak, so callers must stay small."""
     with (
         stdin.open("rb") as given,
         output.open("wb") as taken,
@@ -37,13 +44,30 @@ def measure(command: Sequence[object], output: Path = NOTHING, stdin: Path = NOT
         if process.returncode:
             errors.seek(0)
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:].decode(errors='replace')}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(usage.ru_utime + usage.ru_stime, wall, megabytes)
+    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / _MEGABYTE)
 
 
-def peak_so_far(process: int) -> float:
-    """Of a process that is still running, in megabytes."""
-    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+def measure_call(function: Callable[..., Value], *arguments: object) -> tuple[Value, Cost]:
+    """Calls it in a fresh process, so that all caches are cold and the memory is the call's own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measured, function, *arguments).result()
+
+
+def _measured(function: Callable[..., Value], *arguments: object) -> tuple[Value, Cost]:
+    start = time.perf_counter()
+    value = function(*arguments)
+    return value, Cost(time.process_time(), time.perf_counter() - start, peak_so_far())
+
+
+def peak_so_far(process: int | str = "self") -> float:
+    """Of a process that is still running, in megabytes. Only Linux tells that of another process."""
+    if process == "self" and sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _MEGABYTE
+    return status_megabytes("VmHWM", process)
+
+
+def status_megabytes(field: str, process: int | str = "self") -> float:
+    return int(Path(f"/proc/{process}/status").read_text().split(f"{field}:")[1].split()[0]) / 2**10
 
 
 def write(path: Path, lines: Iterable[str]) -> Path:
