@@ -3,6 +3,7 @@
 import click
 
 from smtfb.cli import options
+from smtfb.text.lines import TextFile
 from smtfb.training import limits
 
 symmetrization = click.option(
@@ -12,7 +13,9 @@ symmetrization = click.option(
     help="How the links of the two directions are joined.",
 )
 # Scripts may pass it to every command alike.
-_tokenized = click.option("--tokenized", is_flag=True, expose_value=False, help="Changes nothing: text always is.")
+_tokenized = click.option(
+    "--tokenized", is_flag=True, expose_value=False, help="Has no effect: text is never tokenised here."
+)
 
 
 @click.command()
@@ -43,7 +46,6 @@ def align(
     Prints a line for each pair, where i-j links source word i to target word j, counting from 0.
     """
     from smtfb.pipeline.steps import align_texts
-    from smtfb.text.lines import TextFile
 
     texts = TextFile(source, encoding), TextFile(target, encoding)
     links = align_texts(*texts, symmetrization=symmetrization, word_order=word_order, max_length=max_length, jobs=jobs)
@@ -53,7 +55,7 @@ def align(
 @click.command()
 @click.option("--order", type=int, default=4, help="Length of the longest n-grams, from 1 to 8.")
 @options.input_file
-@click.option("--output", required=True, metavar="F.arpa", help="The ARPA file to write; .gz, .xz or .bz2 compress it.")
+@click.option("--output", required=True, metavar="F.arpa", help="The ARPA file to write; .gz or .xz compress it.")
 @_tokenized
 @options.encoding
 @click.option("--force", is_flag=True, help="Replace an ARPA file.")
@@ -61,6 +63,5 @@ def align(
 def lm(order: int, input_file: str, output: str, encoding: str, force: bool) -> None:
     """Estimate a modified Kneser-Ney language model from tokenised text."""
     from smtfb.pipeline.steps import estimate_language_model
-    from smtfb.text.lines import TextFile
 
     estimate_language_model(TextFile(input_file, encoding), output, order=order, force=force)

@@ -87,9 +87,7 @@ def train(
 @options.force
 @options.jobs
 @options.quiet
-def extract(
-    model: str, input_file: str, loose: bool | None, raw: bool, max_length: int, encoding: str, **others: Any
-) -> None:
+def extract(model: str, input_file: str, raw: bool, max_length: int, encoding: str, **others: Any) -> None:
     """Write the grammar of each line in cdec's format.
 
     Prints the lines as the <seg> input that cdec and `smtfb decode` take, which is also kept as DIR/input.sgm.
@@ -98,4 +96,4 @@ def extract(
     from smtfb.pipeline.load import load
 
     opened = load(model, raw=raw, max_length=max_length)
-    options.print_lines(extract(opened, TextFile(input_file, encoding), loose=loose, **others))
+    options.print_lines(extract(opened, TextFile(input_file, encoding), **others))

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, TypeAlias
 
@@ -20,7 +21,6 @@ UNKNOWN, BEGIN, END = range(3)
 MISSING_UNKNOWN_LOG_PROB = -100.0
 """What a model without `<unk>` gives to unknown words, as in KenLM."""
 
-_BLOCK_BYTES = 1 << 20
 _BLOCK_ROWS = 1 << 14
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 
@@ -55,8 +55,7 @@ def new_vocabulary() -> Vocabulary:
 def read_arpa(path: StrPath) -> NGrams:
     """Read a plain or compressed ARPA file. `-inf` is read as -99, so that every value is finite."""
     file = TextFile(path)
-    with file.binary() as stream:
-        return _Reader(stream, file.name).model()
+    return _Reader(file.blocks(), file.name).model()
 
 
 def is_arpa(path: StrPath) -> bool:
@@ -84,8 +83,8 @@ def write_arpa(ngrams: NGrams, stream: IO[bytes]) -> None:
 class _Reader:
     """Walks a file in blocks of whole lines: headings here, the n-grams between them in compiled code."""
 
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        self._stream = stream
+    def __init__(self, blocks: Iterator[bytes], name: str) -> None:
+        self._blocks = blocks
         self._name = name
         self._block = b""
         self._offset = 0
@@ -125,6 +124,8 @@ class _Reader:
                 self._offset = reader.read(self._block, self._offset)
                 if self._offset < len(self._block):
                     break
+        except InputError:
+            raise
         except ValueError as error:
             self._number += reader.lines + 1
             raise self._error(str(error)) from None
@@ -150,7 +151,7 @@ class _Reader:
 
     def _has_more(self) -> bool:
         if self._offset == len(self._block):
-            self._block = self._stream.read(_BLOCK_BYTES) + self._stream.readline()
+            self._block = next(self._blocks, b"")
             self._offset = 0
         return bool(self._block)
 

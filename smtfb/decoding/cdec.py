@@ -21,22 +21,19 @@ from smtfb.parallel import ordered_map
 from smtfb.progress import log
 from smtfb.text.lines import StrPath, Text, TextFile, lines_of, name_of
 
-_BLOCK_BYTES = 1 << 20
-
 
 def read_grammar(path: StrPath, grammar: Grammar) -> Grammar:
     """Add the rules of a UTF-8 text file to a grammar."""
     file, reader = TextFile(path), GrammarReader(grammar)
-    with file.binary() as stream:
-        while block := stream.read(_BLOCK_BYTES) + stream.readline():
-            try:
-                block.decode()
-                reader.feed(block.removeprefix(codecs.BOM_UTF8))
-            except UnicodeDecodeError as error:
-                line = reader.line + 1 + block.count(b"\n", 0, error.start)
-                raise InputError.at(file.name, line, "not UTF-8 text; save the grammar as UTF-8") from None
-            except ValueError as error:
-                raise InputError.at(file.name, reader.line, str(error)) from None
+    for block in file.blocks():
+        try:
+            block.decode()
+            reader.feed(block.removeprefix(codecs.BOM_UTF8))
+        except UnicodeDecodeError as error:
+            line = reader.line + 1 + block.count(b"\n", 0, error.start)
+            raise InputError.at(file.name, line, "not UTF-8 text; save the grammar as UTF-8") from None
+        except ValueError as error:
+            raise InputError.at(file.name, reader.line, str(error)) from None
     reader.close()
     return grammar
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from smtfb.errors import InputError
 from smtfb.learning.examples import Example
 from smtfb.pipeline.inputs import paths_among
-from smtfb.pipeline.load import ModelOrPath, opened
+from smtfb.pipeline.load import ModelOrPath, opened, opened_like
 from smtfb.progress import log
 from smtfb.storage.outputs import replacing, whole_output
 from smtfb.text.lines import StrPath, Text, read_parallel
 from smtfb.training.adaptation import Adaptation, Pair
-from smtfb.training.folder import Manifest
 from smtfb.training.model import Model, RefusedError
 from smtfb.training.translator import Translator
 
@@ -32,13 +30,13 @@ def adapt(
     read_source, read_target = translator.source_form.read, translator.target_form.read
     with whole_output(output, force=force, inputs=paths_among(translator, source, target)) as work:
         pairs = [
-            Pair(tuple(read_source(s).words), tuple(read_target(t).words))
-            for s, t in zip(sources, targets, strict=True)
+            Pair(tuple(read_source(line).words), tuple(read_target(translation).words))
+            for line, translation in zip(sources, targets, strict=True)
         ]
         adaptation = Adaptation(translator, pairs, jobs)
         adaptation.write(work.result)
     log.info("the model now holds %s added pairs", f"{len(adaptation.pairs):,}")
-    return _opened_like(translator, Path(output).absolute())
+    return cast("Translator", opened_like(translator, output))
 
 
 def as_translator(model: Model[Any]) -> Translator:
@@ -58,8 +56,12 @@ def adapt_in_folds(
     for example in examples:
         with suppress(RefusedError):
             sources[example] = tuple(model.read(example.source).words)
-    targets = {e: e.references for e in examples} if hopes is None else {e: [hope] for e, hope in hopes.items()}
-    pairs = [Pair(words, tuple(t.split())) for e, words in sources.items() if words for t in targets.get(e, ())]
+    pairs = [
+        Pair(words, tuple(target.split()))
+        for example, words in sources.items()
+        for target in _targets(example, hopes)
+        if words
+    ]
     if len(distinct := list(dict.fromkeys(pair.source for pair in pairs))) < FOLDS:
         kind = "a reference" if hopes is None else "an output that succeeds"
         raise InputError(f"--adapt needs {FOLDS} different sources with {kind}, but there are {len(distinct)}")
@@ -70,12 +72,15 @@ def adapt_in_folds(
         if not (work / name).exists():
             with replacing(work / name) as draft:
                 adaptation.write(draft, frozenset(hidden))
-        return _opened_like(model, work / name)
+        return cast("Translator", opened_like(model, work / name))
 
     folds = [adapted(f"fold{fold}", distinct[fold::FOLDS]) for fold in range(FOLDS)]
     stand_ins = {words: folds[number % FOLDS] for number, words in enumerate(distinct)}
-    return adapted("adapted", ()), {e: stand_ins[words] for e, words in sources.items() if words in stand_ins}
+    unseen = {example: stand_ins[words] for example, words in sources.items() if words in stand_ins}
+    return adapted("adapted", ()), unseen
 
 
-def _opened_like(model: Translator, folder: Path) -> Translator:
-    return Translator(folder, Manifest.load(folder), replace(model.options, weights=None))
+def _targets(example: Example, hopes: Mapping[Example, str] | None) -> Sequence[str]:
+    if hopes is None:
+        return example.references
+    return [hopes[example]] if example in hopes else []

@@ -45,26 +45,15 @@ def extract(
     translator = cast("Translator", opened(model, KIND))
     lines = NamedLines.of(text, "input")
     translator.check_sources(lines, lines.name)
-    vocabulary = translator.decoder.vocabulary
-    functions = FeatureFunctions(vocabulary, {}, [])
-    sources = translator.rule_sources(functions, _settings(translator, loose, sample_size))
-    tally, segments, writers = Tally(lines.name), [], Spares(GrammarWriter)
+    grammars = _Grammars(translator, _settings(translator, loose, sample_size), leave_one_out)
+    tally, segments = Tally(lines.name), []
     with whole_output(output, force=force, inputs=paths_among(translator, text)) as work:
         work.result.mkdir()
 
         def write_grammar(number: int) -> tuple[str, Result]:
-            try:
-                words = translator.read(lines[number]).words
-                result = Result((), len(words), sum(not translator.spellings.knows(word) for word in words))
-            except RefusedError as error:
-                words, result = [], Result(refusal=str(error))
+            words, result = _read(translator, lines[number])
             name = f"grammar.{number}.gz" if compress else f"grammar.{number}"
-            with writers.borrow() as writer:
-                with xopen(work.result / name, "wb", compresslevel=1, threads=0) as stream:
-                    for rules in sources:
-                        leave_out = rules.pair_of(words, number) if leave_one_out else None
-                        grammar = rules.grammar(Lattice(Vocabulary(vocabulary), words), leave_out)
-                        stream.write(writer.format(grammar))
+            grammars.write(words, number, work.result / name)
             return write_segment(words, str(Path(output).absolute() / name), number), result
 
         for segment, result in track(ordered_map(write_grammar, range(len(lines)), jobs), "extracting", len(lines)):
@@ -75,6 +64,31 @@ def extract(
     tally.report()
     tally.fail_if_refused()
     return segments
+
+
+class _Grammars:
+    """Threads may share one."""
+
+    def __init__(self, translator: Translator, settings: RuleSettings, leave_one_out: bool) -> None:
+        self._vocabulary, self._leave_one_out = translator.decoder.vocabulary, leave_one_out
+        self._sources = translator.rule_sources(FeatureFunctions(self._vocabulary, {}, []), settings)
+        self._writers = Spares(GrammarWriter)
+
+    def write(self, words: list[str], number: int, path: Path) -> None:
+        """The grammar of the input's line `number`."""
+        with self._writers.borrow() as writer, xopen(path, "wb", compresslevel=1, threads=0) as stream:
+            for rules in self._sources:
+                leave_out = rules.pair_of(words, number) if self._leave_one_out else None
+                stream.write(writer.format(rules.grammar(Lattice(Vocabulary(self._vocabulary), words), leave_out)))
+
+
+def _read(translator: Translator, line: str) -> tuple[list[str], Result]:
+    """The line's words, and what the run's report counts of it."""
+    try:
+        words = translator.read(line).words
+    except RefusedError as error:
+        return [], Result(refusal=str(error))
+    return words, Result((), len(words), sum(not translator.spellings.knows(word) for word in words))
 
 
 def _settings(translator: Translator, loose: bool | None, sample_size: int | None) -> RuleSettings:

@@ -1,9 +1,8 @@
 """The texts that the API's functions are given."""
 
-import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from smtfb.errors import InputError
@@ -15,15 +14,24 @@ from smtfb.text.lines import NamedLines, StrPath, Text, TextFile, read_parallel
 from smtfb.training.model import Model
 
 Texts: TypeAlias = Text | Sequence[Text]
-"""One text, or a list of several. A list of strings is one text's lines, unless it starts with the name of a file."""
+"""One text, or a list of several. A list of strings is one text's lines, unless they are the names of files."""
+
+_FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w*")
+_LONGEST_RATIO = 4
 
 
 def each_text(texts: Texts | None) -> list[Text]:
     if texts is None:
         return []
-    if not isinstance(texts, list | tuple) or (texts and isinstance(texts[0], str) and not os.path.isfile(texts[0])):  # noqa: PTH113
-        return [cast("Text", texts)]
-    return list(texts)
+    is_several = isinstance(texts, list | tuple) and not _are_lines(texts)
+    return list(cast("Sequence[Text]", texts)) if is_several else [cast("Text", texts)]
+
+
+def _are_lines(texts: Sequence[object]) -> bool:
+    """Names of files that do not exist are no lines either: a model would be trained on them without a word."""
+    if not texts or not isinstance(texts[0], str) or os.path.isfile(texts[0]):  # noqa: PTH113
+        return False
+    return not all(isinstance(text, str) and len(text) < 1000 and _FILE_NAME.fullmatch(text) for text in texts)
 
 
 def paths_among(*things: object) -> Iterator[StrPath]:
@@ -35,13 +43,6 @@ def paths_among(*things: object) -> Iterator[StrPath]:
             yield thing.folder
         elif isinstance(thing, str | os.PathLike):
             yield thing
-
-
-def file_digest(path: StrPath) -> str:
-    if not Path(path).is_file():
-        raise InputError(f"cannot read {path}: there is no such file")
-    with Path(path).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def search_options(model: Model[Any]) -> dict[str, Any]:
@@ -59,7 +60,7 @@ class Gold(NamedTuple):
 
 
 def read_examples(model: Model[Any], source: Text, references: Sequence[Text], gold: Gold | None) -> ExampleSet:
-    """Lines whose references are all blank are left out, and counted."""
+    """Lines without a usable reference are left out, and counted."""
     texts, roles = [source, *references], ["source", *["references"] * len(references)]
     sources, *others = read_parallel([*texts, gold.text], [*roles, gold.role]) if gold else read_parallel(texts, roles)
     golds = _read_each(others.pop(), gold.read) if gold else None
@@ -71,10 +72,24 @@ def read_examples(model: Model[Any], source: Text, references: Sequence[Text], g
         Example(line, text, tuple(filter(None, (side[line] for side in tokens))), golds[line] if golds else None)
         for line, text in enumerate(sources)
     ]
-    kept = [example for example in examples if example.references or not references or not example.source.strip()]
-    if len(kept) < len(examples):
-        log.warning("%s: skipped %d lines whose reference is blank", sources.name, len(examples) - len(kept))
-    return ExampleSet(sources.name, kept)
+    if others:
+        examples = _with_references(examples, others[0].name, model.options.max_length)
+    return ExampleSet(sources.name, examples)
+
+
+def _with_references(examples: Sequence[Example], name: str, max_length: int) -> list[Example]:
+    """One reference of thousands of words would decide the brevity penalty of the whole set."""
+
+    def is_usable(example: Example) -> bool:
+        longest = max_length + _LONGEST_RATIO * len(example.source.split())
+        return any(len(reference.split()) <= longest for reference in example.references)
+
+    kept = [example for example in examples if is_usable(example) or not example.source.strip()]
+    if skipped := len(examples) - len(kept):
+        if not any(example.references for example in kept):
+            raise InputError(f"{name} has no usable reference: each is blank, or far longer than its source")
+        log.warning("%s: skipped %d lines whose reference is blank, or far longer than its source", name, skipped)
+    return kept
 
 
 def _read_each(lines: NamedLines, read: Callable[[str], str]) -> list[str]:

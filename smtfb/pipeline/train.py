@@ -1,18 +1,21 @@
 """`smtfb.train`."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
 from typing import Any, cast
 
 from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS
 from smtfb.errors import InputError
 from smtfb.learning.settings import TuneSettings
 from smtfb.learning.tuning import Tuning, with_features
-from smtfb.pipeline.inputs import Texts, each_text, file_digest, paths_among, read_examples
+from smtfb.pipeline.inputs import Texts, each_text, paths_among, read_examples
 from smtfb.pipeline.load import load
 from smtfb.pipeline.tune import describe_run, write_tuned
-from smtfb.storage.outputs import digest, whole_output
+from smtfb.storage.outputs import check_output, digest, whole_output
 from smtfb.text.form import check_training_form
 from smtfb.text.lines import NamedLines, StrPath, Text, read_parallel
 from smtfb.training.build import BuildSettings, TrainingText, build_translator
@@ -63,24 +66,17 @@ def train(
     )
     tuning = TuneSettings("mira", features=features, epochs=epochs, patience=3, held_out=0, seed=seed)
     sources, targets, dev_targets = each_text(source), each_text(target), each_text(dev_target)
+    inputs = list(paths_among(*sources, *targets, dev_source, *dev_targets, alignment, *files))
+    check_output(output, force=force, inputs=inputs)
     if (dev_source is None) != (not dev_targets):
         raise InputError("give both --dev-source and --dev-target, or neither")
-    if not sources or len(sources) != len(targets):
-        raise InputError(f"there are {len(sources)} --source and {len(targets)} --target texts; give them in pairs")
     dev = [] if dev_source is None else _read([dev_source, *dev_targets], "dev ", tokenized)
-    pairs = [_read(pair, "", tokenized) for pair in zip(sources, targets, strict=True)]
-    links = None if alignment is None else NamedLines.of(alignment, "alignment")
-    text = TrainingText([s for pair in pairs for s in pair[0]], [t for pair in pairs for t in pair[1]], links, files)
-
-    digests = {"source": digest(text.sources), "target": digest(text.targets)}
-    digests |= {f"lm {number}": file_digest(path) for number, path in enumerate(files, 1)}
-    digests |= {} if links is None else {"alignment": digest(links)}
+    text, digests = _training_text(sources, targets, alignment, files, tokenized)
     key = {**asdict(settings), **asdict(tuning), **digests, "dev set": [digest(lines) for lines in dev]}
-    read = paths_among(*sources, *targets, dev_source, *dev_targets, alignment, *files)
-    with whole_output(output, force=force, inputs=read, key=key) as work:
+    with whole_output(output, force=force, inputs=inputs, key=key) as work:
         untuned = work.checkpoints / "untuned"
         build_translator(untuned, text, settings, digests, jobs)
-        del text, pairs, links
+        del text  # Tuning can use its memory.
         if dev:
             model = with_features(cast("Translator", load(untuned)), tuning)
             data = read_examples(model, dev[0], dev[1:], None)
@@ -89,6 +85,28 @@ def train(
         else:
             untuned.rename(work.result)
     return load(output)
+
+
+def _training_text(
+    sources: Sequence[Text], targets: Sequence[Text], alignment: Text | None, files: Sequence[StrPath], tokenized: bool
+) -> tuple[TrainingText, dict[str, str]]:
+    """The corpora joined into one, and a digest of each part."""
+    if not sources or len(sources) != len(targets):
+        raise InputError(f"there are {len(sources)} --source and {len(targets)} --target texts; give them in pairs")
+    corpora = [_read(pair, "", tokenized) for pair in zip(sources, targets, strict=True)]
+    source, target = (list(chain.from_iterable(side)) for side in zip(*corpora, strict=True))
+    links = None if alignment is None else NamedLines.of(alignment, "alignment")
+    digests = {"source": digest(source), "target": digest(target)}
+    digests |= {f"lm {number}": _file_digest(path) for number, path in enumerate(files, 1)}
+    digests |= {} if links is None else {"alignment": digest(links)}
+    return TrainingText(source, target, links, files), digests
+
+
+def _file_digest(path: StrPath) -> str:
+    if not Path(path).is_file():
+        raise InputError(f"cannot read {path}: --lm needs a file that exists, not a pipe")
+    with Path(path).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _read(texts: Sequence[Text], role: str, tokenized: bool) -> list[NamedLines]:

@@ -42,10 +42,9 @@ class Form:
 
     @classmethod
     def learn(
-        cls, lines: Sequence[str], *, tokenized: bool, language: str | None, name: str
-    ) -> tuple["Form", Iterable[list[str]]]:
-        """The form of a training text, and the text's words, which are made anew on each pass over them."""
-        check_training_form(lines, name, tokenized)
+        cls, lines: Sequence[str], *, tokenized: bool, language: str | None
+    ) -> tuple["Form", Iterator[list[str]]]:
+        """The form of a training text, and the words of each of its lines."""
         conventions = Conventions.observe(lines, tokenized, language)
         tokenizer = None if tokenized else Tokenizer(conventions.language)
         sentences: Iterable[Sequence[str]] = ()
@@ -56,7 +55,7 @@ class Form:
         elif not conventions.capitalized:  # The text came truecased, so raw input has to be truecased too.
             sentences = map(str.split, lines)
         form = cls(conventions, Truecaser.learn(() if conventions.lowercase else sentences), tokenizer)
-        return form, _Words(form, lines)
+        return form, (form.read(line).words for line in lines)
 
     @property
     def tokenized(self) -> bool:
@@ -136,15 +135,6 @@ class Form:
             return self.tokenized
         first = next((token[0] for token in source.spellings if token[0].isalpha()), "")
         return first.isupper() or (self.tokenized and not first.islower())
-
-
-@dataclass(frozen=True)
-class _Words:
-    form: Form
-    lines: Sequence[str]
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return (self.form.read(line).words for line in self.lines)
 
 
 def unescape(word: str) -> str:

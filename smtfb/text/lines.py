@@ -18,6 +18,8 @@ Text: TypeAlias = StrPath | Iterable[str]
 LONGEST_LINE = 10_000_000
 """Characters. No more than this is held in memory, whatever a file without line ends unpacks to."""
 
+_TOO_LONG = f"the line has over {LONGEST_LINE:,} characters; put each item on a line of its own"
+_BLOCK_BYTES = 1 << 20
 _OFFICE_FILES = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".doc", ".odt", ".pdf")
 # xopen picks among several libraries, whose errors have no common base.
 _DECOMPRESSORS = re.compile("zlib|igzip|isal|lzma|zstd")
@@ -49,8 +51,9 @@ class TextFile:
                     if not line.isascii():
                         line.encode()  # Fails on the escapes that stand for undecodable bytes.
                     if len(line) > LONGEST_LINE and len(line.removesuffix("\n").removesuffix("\r")) > LONGEST_LINE:
-                        problem = f"the line has over {LONGEST_LINE:,} characters; put each item on a line of its own"
-                        raise InputError.at(self.name, number, problem)
+                        raise InputError.at(self.name, number, _TOO_LONG)
+                    if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
+                        raise InputError(f"{self.name} ends its lines with CR alone; save it with LF or CRLF line ends")
                     yield line.rstrip("\r\n").removeprefix("\ufeff")
                     number += 1
             except UnicodeError:
@@ -63,9 +66,21 @@ class TextFile:
         kind = CutOffError if _HALF_A_CHARACTER.fullmatch(line) else InputError
         return kind.at(self.name, number, f"not {self.encoding.upper()} text; {remedy}")
 
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines, about a megabyte at a time and not decoded, for the compiled readers of large formats."""
+        number = 1
+        with self.binary() as stream:
+            while start := stream.read(_BLOCK_BYTES):
+                rest = stream.readline(LONGEST_LINE + 1)
+                number += start.count(b"\n")
+                if len(rest) > LONGEST_LINE:
+                    raise InputError.at(self.name, number, _TOO_LONG)
+                number += 1
+                yield start + rest
+
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        """The decompressed bytes, for the compiled readers of large formats."""
+        """The decompressed bytes."""
         from xopen import xopen
 
         try:

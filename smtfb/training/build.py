@@ -70,8 +70,8 @@ def build_translator(
 ) -> None:
     """Fill `folder`, keeping the parts that an interrupted run has left in it."""
     vocabulary = Vocabulary()
-    source_form, source = _encoded(text.sources, settings.source_language, settings.tokenized, vocabulary, "source")
-    target_form, target = _encoded(text.targets, settings.target_language, settings.tokenized, vocabulary, "target")
+    source_form, source = _encoded(text.sources, settings.source_language, settings.tokenized, vocabulary)
+    target_form, target = _encoded(text.targets, settings.target_language, settings.tokenized, vocabulary)
     skip = unusable_pairs(source, target, settings.max_length)
     if skip.all():
         raise InputError("the training text has no usable pair: each is empty or longer than --max-length")
@@ -108,9 +108,9 @@ def build_translator(
 
 
 def _encoded(
-    lines: Sequence[str], language: str | None, tokenized: bool, vocabulary: Vocabulary, side: str
+    lines: Sequence[str], language: str | None, tokenized: bool, vocabulary: Vocabulary
 ) -> tuple[Form, Corpus]:
-    form, sentences = Form.learn(lines, tokenized=tokenized, language=language, name=f"the {side} side")
+    form, sentences = Form.learn(lines, tokenized=tokenized, language=language)
     return form, Corpus.encode(sentences, vocabulary)
 
 

@@ -32,7 +32,7 @@ class _Level:
 
 def check_order(order: int) -> None:
     if not 1 <= order <= MAX_ORDER:
-        raise InputError(f"a language model's order must be from 1 to {MAX_ORDER}, not {order}")
+        raise InputError(f"--order must be from 1 to {MAX_ORDER}, not {order}")
 
 
 def estimate(corpus: Corpus, order: int) -> NGrams:

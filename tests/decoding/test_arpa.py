@@ -5,7 +5,6 @@ import lzma
 import numpy as np
 import pytest
 
-from smtfb.decoding import arpa
 from smtfb.decoding.arpa import NGrams, is_arpa, new_vocabulary, read_arpa, write_arpa
 from smtfb.errors import InputError
 
@@ -77,7 +76,7 @@ def test_special_words_come_first_and_unigrams_are_in_order(read):
 )
 @pytest.mark.parametrize("block", [1, 20, 1 << 20])
 def test_layouts(read, monkeypatch, text, block):
-    monkeypatch.setattr(arpa, "_BLOCK_BYTES", block)
+    monkeypatch.setattr("smtfb.text.lines._BLOCK_BYTES", block)
     assert entries(read(text)) == ENTRIES
 
 

@@ -118,3 +118,9 @@ def test_a_join_that_cannot_be_right_writes_nothing(tmp_path, entries, ratings, 
     with pytest.raises(InputError, match=message):
         smtfb.join_log(entries, ratings=ratings, output=tmp_path / "joined")
     assert not list(tmp_path.iterdir())
+
+
+def test_ids_that_pandas_wrote_as_floats_still_match(tmp_path):
+    ratings = write(tmp_path / "ratings.csv", ["id,reward", "7.0,1"])
+    joined = smtfb.join_log([{"id": 7, "source": "a", "output": "b"}], ratings=ratings, output=tmp_path / "log")
+    assert joined.rated == 1

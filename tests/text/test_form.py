@@ -2,7 +2,7 @@ import pytest
 
 from smtfb.errors import InputError
 from smtfb.parallel import ordered_map
-from smtfb.text.form import Form
+from smtfb.text.form import Form, check_training_form
 from smtfb.text.lines import TextFile
 
 RAW = [
@@ -15,7 +15,8 @@ AWKWARD = "[note] [X,1] [] ((( ||| <s> </s> <unk> a=b &amp; x@y <b>"
 
 
 def learn(lines, tokenized=False, language=None):
-    return Form.learn(lines, tokenized=tokenized, language=language, name="train")[0]
+    check_training_form(lines, "train", tokenized)
+    return Form.learn(lines, tokenized=tokenized, language=language)[0]
 
 
 def echo(form, line):
@@ -38,9 +39,9 @@ def test_only_the_first_word_of_a_sentence_is_truecased(line, words):
     assert learn(RAW).read(line).words == words.split()
 
 
-def test_training_words_are_what_read_gives_on_every_pass():
-    form, sentences = Form.learn(RAW, tokenized=False, language="en-GB", name="train")
-    assert list(sentences) == list(sentences) == [form.read(line).words for line in RAW]
+def test_training_words_are_what_read_gives():
+    form, sentences = Form.learn(RAW, tokenized=False, language="en-GB")
+    assert list(sentences) == [form.read(line).words for line in RAW]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,12 @@ RewardRange: TypeAlias = tuple[float, float]
 COLUMNS = ("source", "output", "reward", "propensity", "token_rewards", "system", "id")
 
 _BLANKS = frozenset(("", "na", "n/a", "#n/a", "null", "none", "-"))
-_VERDICTS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_VERDICTS = {"true": 1.0, "yes": 1.0, "y": 1.0, "👍": 1.0, "false": 0.0, "no": 0.0, "n": 0.0, "👎": 0.0}
+_EMOJI_MODIFIERS = "\ufe0f\U0001f3fb\U0001f3fc\U0001f3fd\U0001f3fe\U0001f3ff"  # Colour, and the five skin tones.
+_COUNTED_STARS = re.compile(
+    r"(?P<count>\d[\d.,]*)(?=[^\d.,]) ?(?:(?:/|out of|of) ?(?P<best>\d{1,3}) ?)?(?:stars?|[★⭐*])?", re.ASCII
+)
+_DRAWN_STARS = re.compile("[★⭐*]*☆*")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -59,18 +64,45 @@ def reward_of(rating: object, reward_range: RewardRange | None = None) -> float 
     if isinstance(rating, bool):
         return float(rating)
     if isinstance(rating, str):
-        word = rating.strip().lower()
-        if word in _VERDICTS:
-            return _VERDICTS[word]
-        if word.endswith("%"):
-            reward_range = None
-        elif reward_range and max(map(abs, reward_range)) >= 1000 and _THOUSANDS.fullmatch(word):
-            raise ValueError(f"the comma in the reward {word} may mark decimals or thousands; use a point, or none")
-    if (value := _number(rating, "reward")) is None:
+        return _written_reward(rating.strip().lower(), reward_range)
+    return _scaled(_number(rating, "reward"), reward_range)
+
+
+def _written_reward(text: str, reward_range: RewardRange | None) -> float | None:
+    if (verdict := _VERDICTS.get(text.rstrip(_EMOJI_MODIFIERS))) is not None:
+        return verdict
+    if text.endswith("%"):
+        if (share := _number(text, "reward")) is not None and not 0 <= share <= 1:
+            raise ValueError(f"the reward {excerpt(text)} is not from 0% to 100%; correct it")
+        return share
+    if stars := _stars(text):
+        count, out_of = stars
+        # Whether the worst rating is one star or none, only the user knows.
+        if reward_range is None or (out_of and out_of != max(reward_range)):
+            raise ValueError(f"the reward {excerpt(text)} needs its scale, such as --reward-range 1,{out_of or 5}")
+        return _scaled(_number(count, "reward"), reward_range)
+    if reward_range and max(map(abs, reward_range)) >= 1000 and _THOUSANDS.fullmatch(text):
+        raise ValueError(f"the comma in the reward {text} may mark decimals or thousands; use a point, or none")
+    return _scaled(_number(text, "reward"), reward_range)
+
+
+def _stars(text: str) -> tuple[str | int, int | None] | None:
+    """The count in `4 stars`, `4/5` or `★★★★☆`, and the best rating if the text shows it."""
+    if match := _COUNTED_STARS.fullmatch(text):
+        return match["count"], int(match["best"]) if match["best"] else None
+    if text and _DRAWN_STARS.fullmatch(drawn := text.replace("\ufe0f", "")):
+        return len(drawn.rstrip("☆")), len(drawn) if "☆" in drawn else None
+    return None
+
+
+def _scaled(value: float | None, reward_range: RewardRange | None) -> float | None:
+    if value is None:
         return None
     worst, best = reward_range or (0.0, 1.0)
     if not 0 <= (reward := (value - worst) / (best - worst)) <= 1:
         remedy = "give the worst and the best rating with --reward-range, such as --reward-range 1,5"
+        if reward_range:
+            remedy = "correct it or --reward-range, or delete the row if it is a total"
         raise ValueError(f"the reward {value:g} is not from {worst:g} to {best:g}; {remedy}")
     return abs(reward)  # A falling scale gives -0.0.
 

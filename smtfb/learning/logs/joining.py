@@ -1,6 +1,6 @@
 """Adds ratings to the entries of a log, by id. The ratings are held in memory, and the log streams."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -53,7 +53,7 @@ class Join:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for entry in self._entries.all_entries():
-            identifier = label_of(entry.fields.get("id"))
+            identifier = _id_of(entry.fields)
             if identifier not in self._ratings:
                 self._unrated += entry.reward is None
                 yield _fields(entry, entry.reward, entry.token_rewards)
@@ -79,10 +79,10 @@ class Join:
             log.warning("%s: ratings whose id is not in the log: %s; %s", self._name, f"{joined.unknown:,}", first)
         return joined
 
-    def _take(self, line: int, fields: Any, reward_range: RewardRange | None) -> None:
+    def _take(self, line: int, fields: Mapping[str, Any], reward_range: RewardRange | None) -> None:
         if (reward := reward_of(fields.get("reward"), reward_range)) is None:
             self._blank += 1
-        elif (identifier := label_of(fields.get("id"))) is None:
+        elif (identifier := _id_of(fields)) is None:
             raise ValueError("the rating has no id; add it, or name the key that holds it with --columns id=KEY")
         else:
             rating = Rating(line, reward, token_rewards_of(fields.get("token_rewards")))
@@ -107,6 +107,12 @@ class Join:
             raise InputError.at(self._name, ratings[-1].line, "this id's token_rewards differ in length; mend them")
         tokens = list(map(fmean, zip(*marked, strict=True)))
         return [Rating(ratings[0].line, fmean(rating.reward for rating in ratings), tokens)]
+
+
+def _id_of(fields: Mapping[str, Any]) -> str | None:
+    """pandas writes the number 7 as 7.0 if its column has a gap."""
+    label = label_of(fields.get("id"))
+    return label[:-2] if label and label.endswith(".0") and label[:-2].isdigit() else label
 
 
 def _fields(entry: Entry, reward: float | None, token_rewards: Sequence[float] | None) -> dict[str, Any]:

@@ -77,8 +77,6 @@ class Records:
         wanted = {name: name for name in self._required} | self._columns
         if layout := find_layout(self.file, wanted.values()):
             return layout
-        if "\r" in first:
-            raise InputError(f"{self.name} ends its lines with CR alone; save it with Unix or Windows line ends")
         header = likely_header(self.file)
         missing = [name for name, column in wanted.items() if folded(column) not in map(folded, header)]
         lacks = ", ".join(repr(wanted[name]) for name in missing)

@@ -108,7 +108,7 @@ def _tabs_are_quoted(file: TextFile, layout: Layout) -> bool:
     enclosed = enclosed_comma = bare_comma = False
     try:
         for _, row in _plain_rows(file, layout):
-            if len(row) != len(layout.names) and any(row):
+            if len(row) != len(layout.names) and any(map(str.strip, row)):
                 return enclosed or _breaks_a_row(file, layout)
             for cell in row:
                 if '"' not in cell:
