@@ -8,8 +8,8 @@ from pathlib import Path
 from recipe import lines
 from smtfb.pipeline.databases import open_osm
 from smtfb.semantic.language import Language
-from smtfb.semantic.nlmaps.phrases import built_in_phrases
-from smtfb.semantic.nlmaps.survey import Survey
+from smtfb.semantic.nlmaps.generation.phrases import built_in_phrases
+from smtfb.semantic.nlmaps.generation.survey import Survey
 from smtfb.semantic.trees import Tree
 
 Pairs = list[tuple[str, str]]

@@ -11,7 +11,7 @@ from smtfb.pipeline.databases import import_database, open_osm, osm_format
 from smtfb.pipeline.inputs import paths_among
 from smtfb.progress import log, track
 from smtfb.semantic.database_file import is_database_file
-from smtfb.semantic.nlmaps.phrases import Kind, built_in_phrases, read_phrases
+from smtfb.semantic.nlmaps.generation.phrases import Kind, built_in_phrases, read_phrases
 from smtfb.semantic.nlmaps.query import QueryError
 from smtfb.storage.outputs import MANIFEST, whole_output
 from smtfb.text.lines import StrPath, Text
@@ -74,8 +74,8 @@ def _merged(built_in: Iterable[Kind], added: Sequence[Kind]) -> list[Kind]:
 def _write_pairs(
     database: "OsmDatabase", kinds: Sequence[Kind], folder: Path, count: int, search_style: float, seed: int
 ) -> None:
-    from smtfb.semantic.nlmaps.generator import Generator
-    from smtfb.semantic.nlmaps.survey import Survey
+    from smtfb.semantic.nlmaps.generation.generator import Generator
+    from smtfb.semantic.nlmaps.generation.survey import Survey
 
     try:
         with database.selector() as selector:

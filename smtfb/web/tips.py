@@ -1,6 +1,6 @@
 """Tool tips: what an OpenStreetMap tag means, in a layperson's words."""
 
-from smtfb.semantic.nlmaps.phrases import built_in_phrases
+from smtfb.semantic.nlmaps.generation.phrases import built_in_phrases
 from smtfb.semantic.nlmaps.query import ANY, HERE
 
 _KEYS = {

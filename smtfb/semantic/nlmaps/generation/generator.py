@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import accumulate
 
-from smtfb.semantic.nlmaps.phrases import Kind, plural
-from smtfb.semantic.nlmaps.survey import Place, Survey
-from smtfb.semantic.nlmaps.templates import Derivation, Filler, NoWordingError
+from smtfb.semantic.nlmaps.generation.phrases import Kind, plural
+from smtfb.semantic.nlmaps.generation.survey import Place, Survey
+from smtfb.semantic.nlmaps.generation.templates import Derivation, Filler, NoWordingError
 from smtfb.semantic.trees import Tree, write_tree
 
 LOWERCASE_SHARES = {"question": 0.15, "search": 0.6}

@@ -17,7 +17,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple, Protocol
 
-from smtfb.semantic.nlmaps.phrases import plural
+from smtfb.semantic.nlmaps.generation.phrases import plural
 
 _SYMBOL = re.compile(r"\{([a-z]+)([0-9]?)(?:\.([a-z*]+))?\}")
 _ALTERNATIVES = re.compile(r"\[([^\[\]]*)\]")

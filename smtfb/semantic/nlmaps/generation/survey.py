@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from smtfb.semantic.nlmaps.generation.phrases import Kind
 from smtfb.semantic.nlmaps.geometry import Position
 from smtfb.semantic.nlmaps.naming import SETTLEMENT, folded, names_of
-from smtfb.semantic.nlmaps.phrases import Kind
 from smtfb.semantic.nlmaps.query import ANY, Tag
 from smtfb.semantic.nlmaps.selection import Selector
 

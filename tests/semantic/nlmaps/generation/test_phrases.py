@@ -1,7 +1,7 @@
 import pytest
 
 from smtfb import InputError
-from smtfb.semantic.nlmaps.phrases import Kind, built_in_phrases, plural, read_phrases
+from smtfb.semantic.nlmaps.generation.phrases import Kind, built_in_phrases, plural, read_phrases
 
 WIKI = """== en ==
 {| class="wikitable sortable"
