@@ -9,6 +9,8 @@ from smtfb._ext.weights cimport Feature
 
 cdef enum:
     MAX_BUNDLES = 20000000
+    MAX_STEPS = 400000000  # partial matches of rules; only those with many adjacent non-terminals come near
+    MAX_DEPTH = 10000      # of a derivation, which is walked recursively and has to fit a thread's stack
 
 
 cdef struct Cell:

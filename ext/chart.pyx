@@ -32,6 +32,8 @@ cdef class Chart:
         cdef int32_t head, i, tail, opening
         cdef Bundle* bundle
         cdef Cell* cell
+        if self.cells.size() > MAX_DEPTH and depth_of(self) > MAX_DEPTH:
+            raise OverflowError("the input's derivations are nested too deeply")
         leading.resize(self.groups.size(), -2)
         used.resize(self.cells.size(), 0)
         for head in range(<int32_t>self.cells.size()):
@@ -50,6 +52,19 @@ cdef class Chart:
                     if tail != opening:
                         self.cells[self.tails[bundle.tails + tail]].initial = False
         return 0
+
+
+cdef int32_t depth_of(Chart chart) except -1 nogil:
+    cdef vector[int32_t] depths = vector[int32_t](chart.cells.size(), 1)
+    cdef size_t cell
+    cdef int32_t number, tail
+    cdef const Bundle* bundle
+    for cell in range(chart.cells.size()):
+        for number in range(chart.cells[cell].bundles_begin, chart.cells[cell].bundles_end):
+            bundle = &chart.bundles[number]
+            for tail in range(bundle.tails, bundle.tails + chart.arities[bundle.group]):
+                depths[cell] = max(depths[cell], 1 + depths[chart.tails[tail]])
+    return depths.back()
 
 
 cdef int32_t leading_tail(RuleGroup* group) noexcept nogil:

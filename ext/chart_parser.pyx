@@ -5,21 +5,19 @@ walk follows the input and the grammar's trie together, and leaves each matching
 Those ends are closed from left to right, and each new cell starts the walks of the rules that begin with its label.
 """
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from smtfb._ext.chart cimport MAX_BUNDLES, Bundle, Cell, Chart
+from smtfb._ext.chart cimport MAX_BUNDLES, MAX_STEPS, Bundle, Cell, Chart
 from smtfb._ext.features cimport FeatureFunctions
 from smtfb._ext.grammar cimport Grammar, Prefix
 from smtfb._ext.hashing cimport IndexMap, map_clear, map_get, map_setdefault, pair_key
+from smtfb._ext.heap cimport heap_key, heap_pop, heap_push
 from smtfb._ext.lattice cimport Arc, Lattice
 from smtfb._ext.rules cimport MAX_ARITY, RuleGroup, first_rule, source_of
 from smtfb._ext.weights cimport Feature
-
-# Partial matches, with or without a rule at their end. Only grammars with many adjacent non-terminals come near.
-cdef size_t MAX_STEPS = 20 * <size_t>MAX_BUNDLES
 
 
 cdef struct Reach:
@@ -30,6 +28,12 @@ cdef struct Reach:
 cdef struct Found:
     int32_t label
     Bundle bundle
+
+
+cdef cppclass Draft:
+    # A cell of the span that is being closed.
+    int32_t label
+    vector[Bundle] bundles
 
 
 cdef struct Constituent:
@@ -63,7 +67,10 @@ cdef class ChartParser:
     cdef int32_t tails[MAX_ARITY]
     cdef vector[Feature] path
     cdef int32_t last_end
-    cdef size_t steps
+    cdef size_t steps, matches
+    cdef vector[Draft] drafts
+    cdef IndexMap draft_numbers      # by label
+    cdef vector[uint64_t] waiting    # a heap of the drafts, lowest label first
 
     def parse(self, FeatureFunctions functions, Lattice lattice, list grammars, str goal):
         """The chart of all derivations of the label `goal`. Raises OverflowError if it would be too large."""
@@ -90,7 +97,8 @@ cdef class ChartParser:
         self.labels.clear()
         self.group_runs.clear()
         self.path.clear()
-        self.steps = 0
+        self.steps = self.matches = 0
+        self.waiting.clear()
         if self.found.size() <= <size_t>self.lattice.size:
             self.found.resize(self.lattice.size + 1)
             self.starting.resize(self.lattice.size + 1)
@@ -182,7 +190,7 @@ cdef class ChartParser:
         """The source side `prefix` matches up to `position`, over the first `arity` of `tails`."""
         cdef Prefix node = grammar.prefixes[prefix]
         self.steps += 1
-        if self.steps > MAX_STEPS or self.chart.tails.size() > 2 * MAX_BUNDLES:
+        if self.steps > MAX_STEPS:
             raise OverflowError("the input has too many parses")
         if node.group >= 0:
             self.leave(grammar, number, prefix, position, arity)
@@ -248,45 +256,53 @@ cdef class ChartParser:
             bundle.group = group
             self.found[end].push_back(Found(self.labels[group], bundle))
         self.last_end = max(self.last_end, end)
+        return self.count_matches(self.group_runs[first])
+
+    cdef inline int count_matches(self, size_t more) except -1 nogil:
+        self.matches += more
+        if self.matches > MAX_BUNDLES or self.chart.tails.size() + self.chart.path_features.size() > 4 * MAX_BUNDLES:
+            raise OverflowError("the input has too many parses")
         return 0
 
     cdef int close(self, int32_t start, int32_t end) except -1 nogil:
         """Make a span's cells, lowest label first, so that unary rules find their tails complete."""
-        cdef vector[Found]* found = &self.found[end]
-        cdef size_t i, kept
-        cdef int32_t label, lowest, rank, rule, seen
-        cdef Cell cell
-        while not found.empty():
-            lowest = seen = label = -1
-            for i in range(found.size()):
-                if found[0][i].label != seen:
-                    seen = found[0][i].label
-                    rank = map_get(&self.ranks, seen)
-                    if label < 0 or rank < lowest:
-                        label, lowest = seen, rank
-            cell = Cell(start, end, self.chart.bundles.size(), 0, False)
-            kept = 0
-            for i in range(found.size()):
-                if found[0][i].label == label:
-                    self.chart.bundles.push_back(found[0][i].bundle)
-                else:
-                    found[0][kept] = found[0][i]
-                    kept += 1
-            found.resize(kept)
-            cell.bundles_end = self.chart.bundles.size()
-            self.starting[start].push_back(Constituent(end, label, self.chart.cells.size()))
-            rule = map_get(&self.unary_from, label)
-            while self.rewrites_to(rule, label):
-                if end <= self.grammars[self.unary[rule].grammar].horizon:
-                    if map_get(&self.ranks, self.unary[rule].label) > lowest:
-                        found.push_back(
-                            Found(self.unary[rule].label, Bundle(self.unary[rule].group, self.chart.tails.size(), 0))
-                        )
-                        self.chart.tails.push_back(self.chart.cells.size())
-                rule += 1
-            self.chart.cells.push_back(cell)
-        if self.chart.bundles.size() > MAX_BUNDLES:
-            raise OverflowError("the input has too many parses")
+        cdef Found found
+        cdef Draft* draft = NULL
+        cdef int32_t begin
+        map_clear(&self.draft_numbers)
+        for found in self.found[end]:
+            if draft == NULL or draft.label != found.label:
+                draft = self.draft_for(found.label)
+            draft.bundles.push_back(found.bundle)
+        self.found[end].clear()
+        while not self.waiting.empty():
+            draft, begin = &self.drafts[heap_pop(&self.waiting)], self.chart.bundles.size()
+            self.chart.bundles.insert(self.chart.bundles.end(), draft.bundles.begin(), draft.bundles.end())
+            self.starting[start].push_back(Constituent(end, draft.label, self.chart.cells.size()))
+            self.chart.cells.push_back(Cell(start, end, begin, self.chart.bundles.size(), False))
+            self.apply_unary_rules(self.starting[start].back())
+        return 0
+
+    cdef Draft* draft_for(self, int32_t label) except NULL nogil:
+        cdef size_t count = self.draft_numbers.count, number = map_setdefault(&self.draft_numbers, label, count)
+        if number == count:
+            self.drafts.resize(max(self.drafts.size(), count + 1))
+            self.drafts[number].label = label
+            self.drafts[number].bundles.clear()
+            heap_push(&self.waiting, heap_key(-map_get(&self.ranks, label), number))
+        return &self.drafts[number]
+
+    cdef int apply_unary_rules(self, Constituent tail) except -1 nogil:
+        cdef int32_t number = map_get(&self.unary_from, tail.label)
+        cdef Unary rule
+        while self.rewrites_to(number, tail.label):
+            rule = self.unary[number]
+            if tail.end <= self.grammars[rule.grammar].horizon:
+                if map_get(&self.ranks, rule.label) > map_get(&self.ranks, tail.label):
+                    self.draft_for(rule.label).bundles.push_back(Bundle(rule.group, self.chart.tails.size(), 0))
+                    self.chart.tails.push_back(tail.cell)
+                    self.count_matches(1)
+            number += 1
         return 0
 
     cdef int add_goal(self, int32_t label) except -1 nogil:

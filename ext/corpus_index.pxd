@@ -8,6 +8,7 @@ cdef enum:
     MARGIN = 64
     UNALIGNED = 255
     SHARED_CODES = 192
+    WINDOW = 512   # tokens from a sentence's start: more than a Token's one-byte numbers and a rule's span can reach
 
 
 cdef struct Token:
@@ -16,6 +17,14 @@ cdef struct Token:
     uint8_t high
     uint8_t position
     uint8_t length  # of its sentence
+
+
+cdef cppclass Side:
+    # The tokens of one side of the corpus. Read a sentence through `sentence_at`.
+    const Token* tokens
+    size_t size
+    size_t tail_start
+    vector[Token] tail  # a copy of the tokens from `tail_start`, and WINDOW more
 
 
 cdef struct Match:
@@ -37,8 +46,9 @@ cdef cppclass Occurrences:
 cdef class CorpusIndex:
     cdef readonly object arrays
     cdef const int32_t* words        # the source side
-    cdef const Token* sources        # beside `words`
-    cdef const Token* targets
+    cdef size_t size                 # of `words`
+    cdef Side sources                # beside `words`
+    cdef Side targets
     cdef const int32_t* suffixes     # the positions of the words, in order of what follows them
     cdef const int32_t* word_starts  # by word: where its suffixes start
     cdef const int32_t* sentence_starts
@@ -47,7 +57,7 @@ cdef class CorpusIndex:
     cdef const uint8_t* sketch       # the code of each of `words`, so that scans compare eight at once; 0 for BOUNDARY
     cdef const uint8_t* codes        # by word; those from SHARED_CODES up stand for more than one
 
-    cdef void narrow(self, Occurrences* found, int32_t depth, int32_t word) noexcept nogil
+    cdef int narrow(self, Occurrences* found, int32_t depth, int32_t word) except -1 nogil
     cdef int choose(
         self, const Occurrences* occurrences, int32_t size, size_t limit, vector[Match]* chosen
     ) except -1 nogil
@@ -57,6 +67,13 @@ cdef class CorpusIndex:
     cdef int extend_left(
         self, const vector[Match]* around, const int32_t* pattern, int32_t size, int32_t span, vector[Match]* found
     ) except -1 nogil
+
+
+cdef inline const Token* sentence_at(const Side* side, size_t start) noexcept nogil:
+    """WINDOW tokens that can all be read, however damaged they are; NULL if `start` is outside the corpus."""
+    if start < side.tail_start:
+        return side.tokens + start
+    return side.tail.const_data() + (start - side.tail_start) if start <= side.size else NULL
 
 
 cdef inline size_t count_of(const Occurrences* occurrences) noexcept nogil:

@@ -3,10 +3,14 @@
 A run of words is a range of the suffix array. A pattern with gaps is found by scanning around the occurrences of the
 same pattern without its last or its first word, whichever has fewer.
 """
-from libc.stdint cimport uint64_t
+import numpy as np
+
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from smtfb._ext.hashing cimport lowest_bit, prefetch
+
+from smtfb.storage.arrays import column, damaged_array
 
 cdef enum:
     AHEAD = 12  # occurrences between asking for memory and reading it
@@ -15,27 +19,34 @@ PADDING = MARGIN
 FIRST_SHARED_CODE = SHARED_CODES
 
 
-cdef const void* address(array, str kind, Py_ssize_t size) except NULL:
-    if array.dtype != kind or not array.flags.c_contiguous or array.size < size:
-        raise ValueError("the arrays of the corpus index do not fit together")
+cdef const void* address(array) except NULL:
     return <const void*><size_t>array.ctypes.data
 
 
+cdef int open_side(Side* side, array) except -1:
+    side.tokens, side.size = <const Token*>address(array), len(array) // sizeof(Token)
+    side.tail_start = side.size - min(side.size, <size_t>WINDOW)
+    side.tail.resize(2 * WINDOW)
+    memcpy(side.tail.data(), side.tokens + side.tail_start, (side.size - side.tail_start) * sizeof(Token))
+    return 0
+
+
 cdef class CorpusIndex:
-    """Reads the arrays that `smtfb.training.index` builds."""
+    """Reads the arrays that `smtfb.training.index` builds. The large ones are checked as they are read."""
 
     def __init__(self, arrays):
-        self.arrays = arrays
-        self.word_count = len(arrays["word_starts"]) - 1
-        self.sentence_count = len(arrays["sentence_starts"]) - 1
-        self.word_starts = <const int32_t*>address(arrays["word_starts"], "int32", 1)
-        self.sentence_starts = <const int32_t*>address(arrays["sentence_starts"], "int32", 1)
-        self.words = <const int32_t*>address(arrays["words"], "int32", self.sentence_starts[self.sentence_count])
-        self.sources = <const Token*>address(arrays["sources"], "uint8", sizeof(Token) * len(arrays["words"]))
-        self.codes = <const uint8_t*>address(arrays["codes"], "uint8", self.word_count)
-        self.sketch = <const uint8_t*>address(arrays["sketch"], "uint8", len(arrays["words"]))
-        self.targets = <const Token*>address(arrays["targets"], "uint8", 0)
-        self.suffixes = <const int32_t*>address(arrays["suffixes"], "int32", self.word_starts[self.word_count])
+        words, suffixes = column(arrays, "words", np.int32), column(arrays, "suffixes", np.int32)
+        starts, sentences = column(arrays, "word_starts", np.int32), column(arrays, "sentence_starts", np.int32)
+        if not len(starts) or (np.diff(starts.astype(np.int64), prepend=0, append=len(suffixes)) < 0).any():
+            raise damaged_array(starts)
+        self.arrays, self.size = arrays, len(words)
+        self.word_count, self.sentence_count = len(starts) - 1, len(sentences) - 1
+        self.words, self.suffixes = <const int32_t*>address(words), <const int32_t*>address(suffixes)
+        self.word_starts, self.sentence_starts = <const int32_t*>address(starts), <const int32_t*>address(sentences)
+        self.codes = <const uint8_t*>address(column(arrays, "codes", np.uint8, self.word_count))
+        self.sketch = <const uint8_t*>address(column(arrays, "sketch", np.uint8, self.size))
+        open_side(&self.sources, column(arrays, "sources", np.uint8, sizeof(Token) * self.size))
+        open_side(&self.targets, column(arrays, "targets", np.uint8))
 
     def positions_of(self, const vector[int32_t] sentence):
         """Where whole sentences that equal this one start."""
@@ -45,9 +56,10 @@ cdef class CorpusIndex:
         for depth in range(sentence.size()):
             self.narrow(&found, depth, sentence[depth] if sentence[depth] >= 0 else self.word_count)
         self.narrow(&found, sentence.size(), BOUNDARY)
-        return [start for start in self.suffixes[found.low:found.high] if self.words[start - 1] == BOUNDARY]
+        starts = [position_at(self, rank, 0) for rank in range(found.low, found.high)]
+        return [start for start in starts if self.words[<int32_t>start - 1] == BOUNDARY]
 
-    cdef void narrow(self, Occurrences* found, int32_t depth, int32_t word) noexcept nogil:
+    cdef int narrow(self, Occurrences* found, int32_t depth, int32_t word) except -1 nogil:
         """From the occurrences of a run of `depth` words to those that go on with `word`."""
         if depth == 0:
             found.low = found.high = 0
@@ -56,17 +68,19 @@ cdef class CorpusIndex:
         else:
             found.low = first_not_below(self, found.low, found.high, depth, word)
             found.high = first_not_below(self, found.low, found.high, depth, word + 1)
+        return 0
 
     cdef int choose(
         self, const Occurrences* occurrences, int32_t size, size_t limit, vector[Match]* chosen
     ) except -1 nogil:
         """At most `limit` occurrences of a pattern of `size` symbols, evenly spaced. A limit of 0 is none."""
-        cdef size_t i, count = count_of(occurrences)
+        cdef size_t i, rank, count = count_of(occurrences)
         chosen.resize(min(count, limit) if limit else count)
         cdef uint64_t stride = (count << 32) // chosen.size()  # in units of 2^-32
         if occurrences.listed.empty():
             for i in range(chosen.size()):
-                chosen[0][i] = Match(self.suffixes[occurrences.low + ((i * stride + stride // 2) >> 32)], 0, 0, size)
+                rank = occurrences.low + ((i * stride + stride // 2) >> 32)
+                chosen[0][i] = Match(position_at(self, rank, 0), 0, 0, size)
         else:
             for i in range(chosen.size()):
                 chosen[0][i] = occurrences.listed[(i * stride + stride // 2) >> 32]
@@ -85,6 +99,8 @@ cdef class CorpusIndex:
             if i + AHEAD < count:
                 prefetch(self.sketch + around[0][i + AHEAD].start + 8)
             match = around[0][i]
+            if match.size >= span:
+                continue
             # Bit n stands for the word n places after the match.
             places = find_bytes(self.sketch + match.start + match.size, span - match.size, wanted)
             places &= ~1ULL if gap else 1ULL
@@ -117,6 +133,8 @@ cdef class CorpusIndex:
             if i + AHEAD < count:
                 prefetch(self.sketch + around[0][i + AHEAD].start - 8)
             match = around[0][i]
+            if match.size >= span:
+                continue
             # Bit n stands for the word `room - n` places before the match.
             room = span - match.size
             adjacent = 1ULL << room >> 1
@@ -157,11 +175,20 @@ cdef inline uint64_t find_bytes(const uint8_t* text, int32_t count, uint64_t wan
     return places & ((1ULL << count) - 1)
 
 
-cdef int32_t first_not_below(CorpusIndex index, int32_t low, int32_t high, int32_t depth, int32_t word) noexcept nogil:
+cdef inline int32_t position_at(CorpusIndex index, size_t rank, size_t depth) except -1 nogil:
+    """Of the word `depth` places into a suffix. It lies between the margins, which makes scans around it safe."""
+    cdef size_t position = <uint32_t>index.suffixes[rank] + depth
+    if position < MARGIN or position + MARGIN >= index.size:
+        with gil:
+            raise damaged_array(index.arrays["suffixes"])
+    return position
+
+
+cdef int32_t first_not_below(CorpusIndex index, int32_t low, int32_t high, int32_t depth, int32_t word) except -1 nogil:
     cdef int32_t middle
     while low < high:
         middle = low + (high - low) // 2
-        if index.words[index.suffixes[middle] + depth] < word:
+        if index.words[position_at(index, middle, depth)] < word:
             low = middle + 1
         else:
             high = middle

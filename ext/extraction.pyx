@@ -17,6 +17,8 @@ from smtfb._ext.rule_counts cimport (
 from smtfb._ext.rule_scoring cimport RuleScorer
 from smtfb._ext.rules cimport RuleGroup
 
+from smtfb.storage.arrays import damaged_array
+
 cdef enum:
     ABSENT = 0      # the number of every pattern that the corpus lacks
     CHEAP_SCAN = 16  # occurrences; finding a pattern absent among so few costs less than remembering it
@@ -59,7 +61,7 @@ cdef class Extractor:
         self.index, self.cache, self.functions = index, cache, functions
         self.scorer = RuleScorer(functions, lexicon, marked)
         self.limits = self.counts.limits = Limits(max_span, max_symbols, max_gaps, looseness)
-        self.sample_size = sample_size
+        self.sample_size, self.counts.words = sample_size, len(functions.vocabulary)
 
     def extract(self, Lattice lattice, int32_t leave_out=-1):
         """The rules that can apply to the input, learnt from all sentence pairs but number `leave_out`."""
@@ -194,23 +196,28 @@ cdef class Extractor:
         cdef size_t i, kept = 0
         cdef const Token* first
         cdef const Token* last
+        cdef const Token* sources = self.index.sources.tokens
+        cdef const Token* targets = self.index.targets.tokens
         self.index.choose(occurrences, size, self.sample_size, &self.sample)
         for i in range(self.sample.size()):
             if not self.left_out_begin <= self.sample[i].start < self.left_out_end:
-                prefetch(self.index.sources + self.sample[i].start - 1)
-                prefetch(self.index.sources + self.sample[i].start + self.sample[i].size)
+                prefetch(sources + self.sample[i].start - 1)
+                prefetch(sources + self.sample[i].start + self.sample[i].size)
                 self.sample[kept] = self.sample[i]
                 kept += 1
         self.sample.resize(kept)
         begin_counts(&self.counts, core, size)
         for i in range(self.sample.size() + AHEAD):
             if i < self.sample.size():
-                first = self.index.sources + self.sample[i].start
+                first = sources + self.sample[i].start
                 last = first + self.sample[i].size - 1
-                prefetch(self.index.targets + first.value + (first.low if first.high else first.position))
-                prefetch(self.index.targets + first.value + (last.high if last.high else last.position))
+                prefetch(targets + first.value + (first.low if first.high else first.position))
+                prefetch(targets + first.value + (last.high if last.high else last.position))
             if i >= AHEAD:
-                count_rules(&self.counts, self.sample[i - AHEAD], self.index.sources, self.index.targets)
+                count_rules(&self.counts, self.sample[i - AHEAD], &self.index.sources, &self.index.targets)
+        if self.counts.damaged:
+            with gil:
+                raise damaged_array(self.index.arrays["sources"], self.index.arrays["targets"])
         return self.scorer.score(core, &self.counts, pattern)
 
 

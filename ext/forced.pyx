@@ -5,7 +5,7 @@ from libcpp.algorithm cimport lower_bound, sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from smtfb._ext.chart cimport MAX_BUNDLES, Bundle, Cell, Chart
+from smtfb._ext.chart cimport MAX_BUNDLES, MAX_STEPS, Bundle, Cell, Chart
 from smtfb._ext.hashing cimport IndexMap, map_get, map_setdefault
 from smtfb._ext.lattice cimport Lattice
 from smtfb._ext.rules cimport MAX_ARITY, Rule, RuleGroup, target_of
@@ -25,6 +25,7 @@ cdef class Intersection:
     cdef vector[pair[Span, int32_t]] order
     cdef vector[Bundle] found
     cdef int32_t tails[MAX_ARITY]
+    cdef size_t steps
 
     cdef int run(self) except -1 nogil:
         cdef size_t cell
@@ -114,6 +115,9 @@ cdef class Intersection:
         self, Bundle bundle, const int32_t* symbols, int32_t remaining, int32_t start, int32_t position, bint goal
     ) except -1 nogil:
         cdef int32_t i, source, end
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise OverflowError("the target has too many derivations")
         if remaining == 0:
             if not goal or position == self.target.size:
                 self.keep(bundle, Span(start, position))
@@ -135,7 +139,7 @@ cdef class Intersection:
 
     cdef int keep(self, Bundle bundle, Span span) except -1 nogil:
         cdef int32_t tail
-        if self.result.bundles.size() + self.found.size() > MAX_BUNDLES:
+        if max(self.result.bundles.size() + self.found.size(), self.result.tails.size() // 4) > MAX_BUNDLES:
             raise OverflowError("the target has too many derivations")
         self.order.push_back(pair[Span, int32_t](span, self.found.size()))
         self.found.push_back(Bundle(bundle.group, self.result.tails.size(), bundle.path))

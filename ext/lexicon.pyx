@@ -3,15 +3,19 @@ import numpy as np
 
 from libc.stdint cimport uint8_t
 
-cdef float UNSEEN = 99
+from smtfb.storage.arrays import damaged_array
 
 
 cdef class Lexicon:
     def __init__(self, array):
         cdef const uint8_t[:, ::1] view = array
-        if view.shape[1] != sizeof(Costs) or view.shape[0] & (view.shape[0] - 1):
-            raise ValueError("not a lexicon")
+        if view.shape[1] != sizeof(Costs) or len(array).bit_count() != 1:
+            raise damaged_array(array)
         self.array, self.slots, self.mask = array, <const Costs*>&view[0, 0], view.shape[0] - 1
+
+    cdef int fail(self) except -1 nogil:
+        with gil:
+            raise damaged_array(self.array)
 
     @staticmethod
     def build(

@@ -2,14 +2,20 @@
 
 Entry 0 is the empty context, entry 1 + w is the unigram w, and the rest is a hash table keyed by an n-gram's prefix
 entry and last word. Every prefix and suffix of an entry is an entry too, so one number stands for a whole context.
+
+A mapped table may be damaged anywhere, so each link, word and score is checked as it is read.
 """
 import numpy as np
 
+cimport cython
+from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from smtfb._ext.hashing cimport hash_text, pair_key
 from smtfb._ext.language_model cimport CLOSED, SENTENCE_START, UNKNOWN_WORD, Joint, LanguageModel, State, bonus
 from smtfb._ext.vocabulary cimport Spelling, Vocabulary
+
+from smtfb.storage.arrays import damaged_array
 
 cdef enum:
     WORD_BITS = 26
@@ -22,6 +28,7 @@ cdef enum:
 MAX_WORDS = WORD_MASK
 MAX_ENTRIES = CLOSED - 1
 cdef double LOAD = 0.65
+cdef float LARGEST_SCORE = 1e32  # above all that an ARPA file can give a word; a rule's sum of such is still finite
 
 
 cdef struct Entry:
@@ -40,6 +47,7 @@ cdef inline float estimate_of(const Entry* entry) noexcept nogil:
     return entry.log_prob + bonus(length_of(entry))
 
 
+@cython.final
 cdef class NGramTable(LanguageModel):
     cdef readonly Vocabulary vocabulary
     cdef readonly object array
@@ -49,12 +57,12 @@ cdef class NGramTable(LanguageModel):
 
     def __init__(self, Vocabulary vocabulary, array):
         cdef const uint8_t[:, ::1] view = array
-        if view.shape[1] != sizeof(Entry) or not 3 <= len(vocabulary) < view.shape[0] - 1:
-            raise ValueError("not an n-gram table")
+        if view.shape[1] != sizeof(Entry) or not 3 <= len(vocabulary) < view.shape[0] - 1 < MAX_ENTRIES:
+            raise damaged_array(array)
         self.vocabulary, self.array = vocabulary, array
         self.entries = <Entry*>&view[0, 0]
         self.hashed, self.size = 1 + len(vocabulary), view.shape[0]
-        self.start = State(CLOSED, self.shortest_context(1 + SENTENCE_START))
+        self.start = State(CLOSED, self.shortest_context(self.entries + 1 + SENTENCE_START))
 
     @staticmethod
     def build(ngrams):
@@ -91,7 +99,7 @@ cdef class NGramTable(LanguageModel):
                     entry.backoff = max(backoffs[i], -100)
                     entry.packed_word |= EXTENDS_RIGHT
 
-    cdef uint32_t insert(self, uint32_t prefix, uint32_t word) noexcept nogil:
+    cdef int32_t insert(self, uint32_t prefix, uint32_t word) except -1 nogil:
         """Find or make an entry. A new one scores as backing off would, so it changes no probability."""
         cdef Entry* before = self.entries + prefix
         cdef Entry* entry = self.slot(prefix, word)
@@ -111,62 +119,80 @@ cdef class NGramTable(LanguageModel):
         entry.log_prob = before.backoff + self.entries[suffix].log_prob
         return entry - self.entries
 
-    cdef inline Entry* slot(self, uint32_t prefix, uint32_t word) noexcept nogil:
+    cdef int fail(self) except -1 nogil:
+        with gil:
+            raise damaged_array(self.array)
+
+    cdef inline Entry* slot(self, uint32_t prefix, uint32_t word) except NULL nogil:
         """The n-gram's entry, or the free slot where it would be."""
         if prefix == 0:
             return self.entries + 1 + word
         cdef uint64_t scattered = pair_key(word, prefix) * 0x9E3779B97F4A7C15ULL >> 32
         cdef Entry* entry = self.entries + self.hashed + (scattered * (self.size - self.hashed) >> 32)
+        cdef bint wrapped = False
         while entry.packed_word and (entry.prefix != prefix or entry.packed_word & WORD_MASK != word):
             entry += 1
             if entry == self.entries + self.size:
-                entry = self.entries + self.hashed
+                if wrapped:
+                    self.fail()
+                entry, wrapped = self.entries + self.hashed, True
         return entry
 
-    cdef inline uint32_t shortest_context(self, uint32_t context) noexcept nogil:
-        while context and not self.entries[context].packed_word & EXTENDS_RIGHT:
-            context = self.entries[context].suffix
-        return context
+    cdef inline const Entry* shorter(self, const Entry* entry, uint32_t link) except NULL nogil:
+        """Follow an entry's prefix or suffix. That it is shorter is what ends every loop over such links."""
+        if link >= self.size or length_of(self.entries + link) >= length_of(entry):
+            self.fail()
+        return self.entries + link
 
-    cdef inline float step(self, State* state, uint32_t word) noexcept nogil:
-        cdef uint32_t context = state.right
-        cdef float backed_off = 0
-        cdef Entry* entry = self.slot(context, word)
+    cdef inline int32_t shortest_context(self, const Entry* entry) except -1 nogil:
+        while length_of(entry) and not entry.packed_word & EXTENDS_RIGHT:
+            entry = self.shorter(entry, entry.suffix)
+        return entry - self.entries
+
+    cdef inline int step(self, State* state, uint32_t word, float* total) except -1 nogil:
+        cdef const Entry* context = self.entries + state.right
+        cdef const Entry* entry = self.slot(state.right, word)
+        cdef float score = 0
         if not state.left & CLOSED and entry.packed_word & EXTENDS_LEFT:
             state.left = state.right = entry - self.entries
-            return estimate_of(entry)
+            return self.add(estimate_of(entry), total)
         while not entry.packed_word:
-            backed_off += self.entries[context].backoff
-            context = self.entries[context].suffix
-            entry = self.slot(context, word)
+            score += context.backoff
+            context = self.shorter(context, context.suffix)
+            entry = self.slot(context - self.entries, word)
         state.left |= CLOSED
-        state.right = self.shortest_context(entry - self.entries)
-        return backed_off + entry.log_prob
+        state.right = self.shortest_context(entry)
+        return self.add(score + entry.log_prob, total)
+
+    cdef inline int add(self, float score, float* total) except -1 nogil:
+        total[0] += score
+        return 0 if fabs(score) <= LARGEST_SCORE else self.fail()
 
     cdef uint32_t index(self, Spelling word) except? 0 nogil:
         return max(self.vocabulary.find_hash(hash_text(word.text, word.size)), <int32_t>UNKNOWN_WORD)
 
     cdef int append(self, State* state, uint32_t word, float* score) except -1 nogil:
-        score[0] += self.step(state, word)
-        return 0
+        return self.step(state, word, score)
 
     cdef int look_up(self, State first, uint32_t second_left, Joint* joint) except -1 nogil:
         cdef uint32_t words[MAX_LENGTH]
-        cdef Entry* entry = self.entries + (second_left & (CLOSED - 1))
+        cdef const Entry* entry = self.entries + (second_left & (CLOSED - 1))
         cdef uint32_t i, length = length_of(entry)
         cdef float correction = 0
         for i in range(length):
             words[length - 1 - i] = entry.packed_word & WORD_MASK
-            correction -= estimate_of(entry)
-            entry = self.entries + entry.prefix
+            if words[length - 1 - i] + 1 >= self.hashed:
+                self.fail()
+            self.add(-estimate_of(entry), &correction)
+            entry = self.shorter(entry, entry.prefix)
         for i in range(length):
-            correction += self.step(&first, words[i])
+            self.step(&first, words[i], &correction)
         if second_left & CLOSED:
             # The next word matches no n-gram that reaches into the first fragment, so it backs off from them all.
             entry = self.entries + first.right
             while length_of(entry) > length:
-                correction += entry.backoff
-                entry = self.entries + entry.suffix
+                self.add(entry.backoff, &correction)
+                entry = self.shorter(entry, entry.suffix)
             first.left |= CLOSED
         joint.state = first
         joint.correction = correction

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
-from smtfb._ext.corpus_index cimport Match, Token
+from smtfb._ext.corpus_index cimport Match, Side, Token
 from smtfb._ext.hashing cimport IndexMap
 
 
@@ -36,6 +36,8 @@ cdef struct Counted:
 cdef cppclass RuleCounts:
     # The rules that the occurrences of one core pattern yield.
     Limits limits
+    size_t words      # in the vocabulary
+    bint damaged      # the tokens of some occurrence made no sense
     int32_t size      # of the pattern
     int32_t gaps
     int32_t runs[MAX_GAPS + 1]  # the lengths of its runs of words
@@ -50,4 +52,4 @@ cdef cppclass RuleCounts:
 
 
 cdef void begin_counts(RuleCounts* counts, const int32_t* pattern, int32_t size) noexcept nogil
-cdef int count_rules(RuleCounts* counts, Match match, const Token* sources, const Token* targets) except -1 nogil
+cdef int count_rules(RuleCounts* counts, Match match, const Side* sources, const Side* targets) except -1 nogil

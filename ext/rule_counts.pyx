@@ -3,7 +3,7 @@
 A core pattern starts and ends with a word. Its links may force a gap onto either edge, and a further gap may be added
 at an edge that has none. Such a gap is always the smallest that is consistent with the links.
 """
-from smtfb._ext.corpus_index cimport GAP, UNALIGNED
+from smtfb._ext.corpus_index cimport GAP, UNALIGNED, sentence_at
 from smtfb._ext.hashing cimport map_clear, map_setdefault
 
 
@@ -18,6 +18,7 @@ cdef struct Shape:
 cdef void begin_counts(RuleCounts* counts, const int32_t* pattern, int32_t size) noexcept nogil:
     cdef int32_t i
     counts.size, counts.gaps, counts.samples, counts.runs[0] = size, 0, 0, 0
+    counts.damaged = False
     for i in range(size):
         if pattern[i] == GAP:
             counts.gaps += 1
@@ -72,14 +73,17 @@ cdef inline int32_t sides_beyond(Span wide, Span narrow) noexcept nogil:
     return (wide.low < narrow.low) * LEADING | (wide.high > narrow.high) * TRAILING
 
 
-cdef int count_rules(RuleCounts* counts, Match match, const Token* sources, const Token* targets) except -1 nogil:
-    cdef Token first = sources[match.start]
+cdef int count_rules(RuleCounts* counts, Match match, const Side* sources, const Side* targets) except -1 nogil:
+    cdef Token first = sources.tokens[match.start]
     cdef Span core = Span(first.position, first.position + match.size), words = Span(UNALIGNED, 0), wider
     cdef int32_t starts[MAX_GAPS + 1]
     cdef int32_t i, sides
     cdef Shape shape
     counts.samples += 1
-    counts.source, counts.target = sources + match.start - first.position, targets + first.value
+    counts.source, counts.target = sentence_at(sources, match.start - first.position), sentence_at(targets, first.value)
+    if counts.source == NULL or counts.target == NULL:
+        counts.damaged = True
+        return 0
     starts[0], starts[1], starts[2] = core.low, core.low + match.second, core.low + match.third
     for i in range(counts.gaps + 1):
         words = project(counts.source, starts[i], starts[i] + counts.runs[i], words)
@@ -153,6 +157,10 @@ cdef int count_shape(RuleCounts* counts, const Shape* shape) except -1 nogil:
     for i in range(shape.gap_count):
         gap = i ^ swapped
         bounds[2 * i + 1], bounds[2 * i + 2], symbols[i] = shape.gaps[gap].low, shape.gaps[gap].high, -1 - gap
+    for i in range(2 * shape.gap_count + 1):
+        counts.damaged |= bounds[i] > bounds[i + 1]
+    if counts.damaged:
+        return 0
     counts.yields[shape.variant] += 1
     if counts.limits.looseness:
         return count_loosely(counts, shape, bounds, symbols, 0, counts.limits.looseness)
@@ -192,6 +200,7 @@ cdef int count_target(
     for run in range(shape.gap_count + 1):
         for i in range(bounds[2 * run], bounds[2 * run + 1]):
             target[size] = counts.target[i].value
+            counts.damaged |= <size_t>target[size] >= counts.words
             size += 1
         if run < shape.gap_count:
             target[size] = symbols[run]
