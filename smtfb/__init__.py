@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from smtfb.learning.logs.reading import Log as Log
     from smtfb.metrics.scoring import score as score
     from smtfb.pipeline.adapt import adapt as adapt
+    from smtfb.pipeline.ask import ask as ask
     from smtfb.pipeline.combine import combine_parsers as combine_parsers
     from smtfb.pipeline.databases import import_database as import_database
     from smtfb.pipeline.databases import open_database as open_database
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from smtfb.pipeline.logs import join_log as join_log
     from smtfb.pipeline.logs import recorder as recorder
     from smtfb.pipeline.logs import simulate_log as simulate_log
-    from smtfb.pipeline.parsing import ask as ask
     from smtfb.pipeline.parsing import train_parser as train_parser
     from smtfb.pipeline.train import train as train
     from smtfb.pipeline.tune import tune as tune
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Log": "learning.logs.reading",
     "adapt": "pipeline.adapt",
-    "ask": "pipeline.parsing",
+    "ask": "pipeline.ask",
     "combine_parsers": "pipeline.combine",
     "demo": "pipeline.demo",
     "estimate": "pipeline.estimate",

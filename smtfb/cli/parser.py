@@ -141,7 +141,7 @@ def parse(
 ) -> None:
     """Parse each question with PARSER. One without a parse gives an empty line."""
     from smtfb.pipeline.load import load, opened
-    from smtfb.semantic.parser import confident, with_confidence
+    from smtfb.semantic.any_parser import confident, with_confidence
 
     if confidence and (kbest or as_json):
         raise click.UsageError("--json gives each parse's confidence, also with --kbest; leave out --confidence")
@@ -179,7 +179,7 @@ def ask(
     as_json: bool,
 ) -> None:
     """Answer QUESTION from a database. The translation and the parse go to standard error."""
-    from smtfb.pipeline.parsing import ask as answered
+    from smtfb.pipeline.ask import ask as answered
 
     reply = answered(
         question,

@@ -74,11 +74,8 @@ class CombinedParser(BatchedParser):
         weights = given if isinstance(given, Mapping) else dict(read_weights(given).items())
         warn_of_unknown(weights, (CHART, FEATURE), "the weights")
         self.weights = {name: weights.get(name, 0) for name in (CHART, FEATURE)}
-        chart, neural, options = (
-            self.folder / CHART_PART,
-            self.folder / NEURAL_PART,
-            replace(self.options, weights=None),
-        )
+        chart, neural = self.folder / CHART_PART, self.folder / NEURAL_PART
+        options = replace(self.options, weights=None)
         self.chart = Parser(chart, Manifest.load(chart), options)
         self.neural = NeuralParser(neural, Manifest.load(neural), options)
         self.language = self.chart.language

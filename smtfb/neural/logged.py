@@ -1,10 +1,7 @@
 """The neural parser as a policy for the objectives that learn from a log."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path as FilePath
-from statistics import fmean
-from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +14,6 @@ from smtfb.learning.counterfactual.learner import Scores
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.loop import State, Validation
-from smtfb.learning.tuning import ExampleSet
 from smtfb.neural.hardware import learning
 from smtfb.neural.optimizer import Optimizer, Parameters
 from smtfb.neural.options import Path, Question
@@ -26,8 +22,8 @@ from smtfb.neural.policy import NeuralPolicy, weighted_sum
 from smtfb.neural.search import score_paths
 from smtfb.neural.settings import FEEDBACK_RATE, REWEIGHTED_RATE
 from smtfb.progress import log, track
-from smtfb.semantic.feedback.exam import MOST_QUESTIONS
-from smtfb.semantic.feedback.verdicts import Judged, judged_in
+from smtfb.semantic.feedback.cases import case_of
+from smtfb.semantic.feedback.exam import exam_for
 
 DEFAULTS = Defaults(epochs=6, patience=None, batch_size=80)
 _CACHED_ENTRIES = 1 << 16
@@ -46,12 +42,10 @@ class LoggedNetwork:
 
     def _written(self, number: int) -> tuple[Question, Path] | None:
         """None for an entry without a parse, or one that is refused or cannot be written."""
-        parser = self._parser
-        judged = judged_in(self._logbook[number], parser.language, self._logbook.name)
-        if judged is None or not parser.look_at(judged.question).words:
+        if (case := case_of(self._parser, self._logbook[number], self._logbook.name)) is None:
             return None
-        question = parser.question(judged.question)
-        path = self._network.options.path(question, " ".join(parser.language.linearize(judged.tree)))
+        question = self._parser.question(case.judged.question)
+        path = self._network.options.path(question, " ".join(case.logged.tokens))
         return path and (question, path)
 
     def score(self, entries: Numbers, *, learning: bool = False) -> Scores:
@@ -105,42 +99,12 @@ def learn(parser: NeuralParser, lesson: Lesson, folder: FilePath) -> None:
         raise InputError("--features does not apply to a neural parser; leave it out")
     if lost := sum(not logged.written(number) for number in track(range(len(logbook)), "reading")):
         log.warning("%s: the parser cannot write the output of %d of %d entries", logbook.name, lost, len(logbook))
-    validation = _on_dev(policy, lesson.dev) if lesson.dev else _on_log(policy, lesson)
+    exam = exam_for(parser, lesson)
+    questions = [item.question for item in exam.items]
+    validation = Validation(exam.name, lambda parameters: exam.score(policy.best(questions, parameters)))
     with learning(lesson.jobs):
         parameters, history = lesson.teach(logged, validation, DEFAULTS)
     parser.write_learnt(parameters, history, lesson.run, folder)
-
-
-def _on_dev(policy: NeuralPolicy, dev: ExampleSet) -> Validation:
-    credits = [(example.source, example.references.__contains__) for example in dev.examples]
-    return _validation("dev exact match", policy, credits, dev.name)
-
-
-def _on_log(policy: NeuralPolicy, lesson: Lesson) -> Validation:
-    """The chart parser's measure: how well the best parses agree with what the entries say."""
-    logbook, language = lesson.logbook, policy.parser.language
-
-    def credit(judged: Judged, tokens: str) -> float:
-        return judged.credit(language, language.delinearize(tokens.split()))
-
-    entries = lesson.held_out if len(lesson.held_out) else lesson.training
-    spread = (judged_in(logbook[n], language, logbook.name) for n in entries[:: 1 + len(entries) // MOST_QUESTIONS])
-    credits = [(judged.question, partial(credit, judged)) for judged in spread if judged]
-    return _validation("held-out agreement" if len(lesson.held_out) else "agreement", policy, credits, logbook.name)
-
-
-def _validation(
-    name: str, policy: NeuralPolicy, credits: Sequence[tuple[str, Callable[[str], float]]], file: str
-) -> Validation:
-    """`credits` are questions, each with the chance that some tokens are its right parse."""
-    if not (usable := [pair for pair in credits if policy.parser.look_at(pair[0]).words]):
-        raise InputError(f"{file} has no question to pick the epoch by; give another --dev-source")
-
-    def score(parameters: Mapping[str, Any]) -> float:
-        outputs = policy.best([question for question, _ in usable], parameters)
-        return 100 * fmean(credit(output) for (_, credit), output in zip(usable, outputs, strict=True))
-
-    return Validation(name, score)
 
 
 def _default(logbook: Logbook) -> str:

@@ -20,7 +20,9 @@ from smtfb.neural.reading import OFFER_ROWS, WORD_ROWS, Bags
 from smtfb.neural.recurrence import run_gru
 from smtfb.neural.settings import HEADS, NeuralSettings
 
-_LAST_RESORT = -1e4
+_LAST_RESORT, _FORBIDDEN = -1e4, 1e30
+_POINTER_SCALE, _REUSE_SCALE = 8, 4
+"""They set how fast the match with an offer, and the cost of copying a word twice, are learnt."""
 
 
 class Encoded(NamedTuple):
@@ -71,6 +73,7 @@ class Network(nn.Module):
         if self.training:
             words = words * torch.bernoulli(1 - self.tensor(*(q.reading.word_dropout for q in questions)))[:, None]
         words = self._thinned(_normalised(words), grid)
+        # Each question's cells in reverse order, which the second GRU reads from right to left.
         mirrored = grid._replace(cells=2 * grid.owners * grid.shape[1] + lengths[grid.owners] - 1 - grid.cells)
         passes = [run_gru(self.rightward, grid, words), run_gru(self.leftward, mirrored, words)]
         memory = self._thinned(_normalised(torch.cat(passes, -1) + self.word(words)), grid)
@@ -80,8 +83,9 @@ class Network(nn.Module):
         return Encoded(start, keys, values, absent[:, None, None], *self._encode_offers(questions, memory))
 
     def _encode_offers(self, questions: Sequence[Question], memory: Tensor) -> list[Tensor]:
+        """The last five fields of `Encoded`. An offer is seen through its cues and its first and last word."""
         grid = Grid.of(self.tensor(np.array([len(question.rows) for question in questions])))
-        _, spans, *others = zip(*questions, strict=True)
+        _, spans, rows, replaced, types = zip(*questions, strict=True)
         first, end = self.tensor(*spans).unbind(-1)
         cues = self._thinned(self._embed(self.offer_cues, [q.reading.offer_cues for q in questions]), grid)
         offers = self.offer(torch.cat([pick(memory, grid.owners, first), pick(memory, grid.owners, end - 1), cues], -1))
@@ -89,7 +93,7 @@ class Network(nn.Module):
         return [
             grid.spread(_normalised(offers)),
             before_end & before_end.mT,
-            *(grid.spread(self.tensor(*part)) for part in others),
+            *(grid.spread(self.tensor(*part)) for part in (rows, replaced, types)),
         ]
 
     def _embed(self, table: Tensor, bags: Sequence[Bags]) -> Tensor:
@@ -119,13 +123,15 @@ class Network(nn.Module):
         context = grid.collect((attention @ encoded.values).transpose(1, 2).flatten(2))
         mixed = self._thinned(_normalised(context + functional.gelu(self.mix(torch.cat([states, context], -1)))), grid)
         written, pointer = self.output(mixed), self.pointer(mixed)
-        copied = grid.collect(grid.spread(pointer[:, :-1] / 8) @ encoded.offers.mT) + 4 * pointer[:, -1:] * used
+        copied = grid.collect(grid.spread(pointer[:, :-1] / _POINTER_SCALE) @ encoded.offers.mT)
+        copied = copied + _REUSE_SCALE * pointer[:, -1:] * used
         logits = torch.cat([written, copied + written.gather(1, encoded.rows[grid.owners])], -1)
         return logits.add_(self._penalties(encoded, grid, wanted)).log_softmax(-1)
 
     def _penalties(self, encoded: Encoded, grid: Grid, wanted: Tensor) -> Tensor:
+        """N, options: 0 for one that has a wanted type and gives way to no offer, and far less for any other."""
         fits = torch.cat([wanted @ self.types, grid.collect(grid.spread(wanted) @ encoded.types.mT)], -1)
-        penalties = fits.scatter_(1, encoded.replaced[grid.owners], 0).clamp_(max=1).sub_(1).mul_(1e30)
+        penalties = fits.scatter_(1, encoded.replaced[grid.owners], 0).clamp_(max=1).sub_(1).mul_(_FORBIDDEN)
         penalties[:, DEAD_END] = _LAST_RESORT
         return penalties
 

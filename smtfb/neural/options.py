@@ -64,7 +64,9 @@ class Options:
         return Question(reading, spans, np.array(rows, np.int64), np.array(replaced, np.int64), types)
 
     def token(self, question: Question, choice: int) -> str:
-        return self.tokens[choice - RESERVED] if choice < self.size else question.reading.offers[choice - self.size][0]
+        if choice < self.size:
+            return self.tokens[choice - RESERVED]
+        return question.reading.offers[choice - self.size].token
 
     def path(self, question: Question, output: str) -> Path | None:
         """None if the output is no valid parse, or has a token that is neither in the vocabulary nor on offer."""

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,7 @@ from smtfb.neural.parts import load_network, load_reader, save_network
 from smtfb.neural.search import Written, beam_search, sample, score_paths
 from smtfb.neural.settings import BEAM, MARGIN
 from smtfb.parallel import batches_on_arrival
-from smtfb.semantic.any_parser import AnyParser
-from smtfb.semantic.parser import MAX_WIDTH
-from smtfb.semantic.parsing.words import Reader
+from smtfb.semantic.any_parser import MAX_WIDTH, AnyParser
 from smtfb.training.folder import copy_parts
 from smtfb.training.model import RefusedError, check_kbest
 
@@ -39,7 +37,7 @@ class NeuralParse(Scored):
     """Its score is its log probability."""
 
     confidence: float
-    """That probability. It is not fitted to held-out questions, as the chart parser's is."""
+    """That probability."""
 
     @property
     def features(self) -> dict[str, float]:
@@ -73,18 +71,15 @@ class NeuralParser(BatchedParser):
     def _open(self) -> None:
         if self.options.weights is not None:
             raise InputError(f"{self.folder} is a neural parser, which has no feature weights; leave out --weights")
-        self._words = Reader(self.manifest.settings["question_language"])
-        self._reader, options = load_reader(self.folder, self._words)
-        self.language = self._reader.copier.language
+        self._question_reader, options = load_reader(self.folder, self._reader)
+        self.language = self._question_reader.copier.language
         self.network = load_network(self.folder, self.manifest, options).double().to(best_device())
         self.width = min(self.options.pop_limit or BEAM, MAX_WIDTH)
         self.question = lru_cache(_CACHED_QUESTIONS)(self._question)
 
     def _question(self, line: str) -> Question:
         """Or raise RefusedError."""
-        words = self._words.question(line)
-        self._check_length(len(words.words))
-        return self.network.options.question(self._reader.read(words))
+        return self.network.options.question(self._question_reader.read(self.read_question(line)))
 
     def look_at(self, line: str) -> Result:
         """A result without parses."""
@@ -129,5 +124,5 @@ class NeuralParser(BatchedParser):
     def write_learnt(self, parameters: Parameters, history: History, run: Mapping[str, Any], folder: Path) -> None:
         """A new folder, with other parameters."""
         copy_parts(self.folder, folder)
-        save_network(parameters, replace(self.manifest, tuning=[*self.manifest.tuning, run]), folder)
+        save_network(parameters, self.manifest.after(run), folder)
         history.save(folder)

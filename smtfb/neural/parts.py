@@ -1,13 +1,11 @@
 """A neural parser's learnt parts, and their place in a model's folder."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from safetensors.numpy import load, save
 
@@ -17,10 +15,10 @@ from smtfb.neural.optimizer import Parameters
 from smtfb.neural.options import Options
 from smtfb.neural.reading import QuestionReader
 from smtfb.neural.settings import NeuralSettings
-from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.mentions import Copier
 from smtfb.semantic.parsing.names import Gazetteer, Listed, Usage
 from smtfb.semantic.parsing.rewrites import Rewrite
+from smtfb.semantic.parsing.tables import load_tables, save_tables
 from smtfb.semantic.parsing.words import Reader
 from smtfb.storage.arrays import load_arrays, save_arrays
 from smtfb.training.folder import Manifest, damaged
@@ -32,21 +30,20 @@ def save_reader(reader: QuestionReader, options: Options, folder: Path) -> None:
     """All that later learning leaves alone."""
     copier, gazetteer = reader.copier, reader.gazetteer
     tables = {
-        "grammar": [copier.language.text, Path(copier.language.name).name],
         "tokens": options.tokens,
-        "names": [gazetteer.usage.to_json(), [name for names in gazetteer.listed.values() for name in names]],
+        "names": [gazetteer.usage.to_json(), gazetteer.listed],
         "copier": [copier.rewrites, copier.lowercase_names],
         "reader": [reader.cased, reader.rare, reader.suffixes],
     }
-    save_arrays(folder / "tables", {"json": np.frombuffer(json.dumps(tables).encode(), np.uint8)})
+    save_tables(folder, copier.language, tables)
     save_arrays(folder / "tagger", reader.tagger.to_arrays())
 
 
 def load_reader(folder: Path, words: Reader) -> tuple[QuestionReader, Options]:
-    tables = json.loads(load_arrays(folder / "tables")["json"].tobytes())
-    language, (usage, listed), (rewrites, lowercase) = Language(*tables["grammar"]), tables["names"], tables["copier"]
+    language, tables = load_tables(folder)
+    (usage, listed), (rewrites, lowercase) = tables["names"], tables["copier"]
     gazetteer = Gazetteer(Usage.from_json(usage), list(map(Listed._make, listed)), words)
-    copier = Copier(language, list(map(Rewrite._make, rewrites)), lowercase)
+    copier = Copier(language, [Rewrite(*fields) for fields in rewrites], lowercase)
     tagger = NameTagger.from_arrays(**load_arrays(folder / "tagger"))
     options = Options(language, tables["tokens"])
     return QuestionReader(gazetteer, copier, tagger, options.strings, *tables["reader"]), options

@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 from smtfb._ext.name_tagger import Cues, NameTagger
 from smtfb.semantic.parsing.analysis import by_word, cues_of_names
 from smtfb.semantic.parsing.fragments import Copy, Kind
-from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, NAME, Copier, Mention
+from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, MOST_REWRITTEN, NAME, Copier, Mention
 from smtfb.semantic.parsing.names import Entry, Gazetteer
 from smtfb.semantic.parsing.tagger import name_cues
 from smtfb.semantic.parsing.words import Span, Word, Words
 
 WORD_ROWS, OFFER_ROWS = 1 << 14, 1 << 11
-MOST_REWRITTEN = 16
 WORD_DROPOUT = 0.4
 NAME_SPELLING = 0.2
 """The weight that a word keeps inside a sure name, so that a mistake of the tagger can be unlearnt."""
@@ -86,18 +85,16 @@ class QuestionReader:
         word_cues = list(map(_word_cues, words.words, in_name))
         for cue, position, weight in cues_of_names(words, chances, known):
             word_cues[position].append((_row(f"first {cue}"), weight))
-        unknown = sum(
-            not n and p < 0.5 and w.shape != "0" for w, n, p in zip(words.words, counts, in_name, strict=True)
-        )
+        ordinary = [i for i, word in enumerate(words.words) if in_name[i] < 0.5 and word.shape != "0"]
+        unknown = sum(not counts[position] for position in ordinary)
         dropout = (1 - np.array(in_name)) * WORD_DROPOUT / np.maximum(counts, 1) ** 0.5
         return Reading(_bags(word_cues), dropout, list(offered), _bags(map(_mention_cues, offered.values())), unknown)
 
     def _rewritten(self, words: Words, rare: Sequence[bool], in_name: Sequence[float]) -> list[Mention]:
         """Numbers and words that spell a known string come first. Only a rare word may spell a new one."""
         ranked: dict[str, tuple[tuple[bool, float], Mention]] = {}
-        for mention in self.copier.rewritten(
-            words, [a or b < 0.5 for a, b in zip(rare, in_name, strict=True)], in_name
-        ):
+        may_be_copied = [is_rare or named < 0.5 for is_rare, named in zip(rare, in_name, strict=True)]
+        for mention in self.copier.rewritten(words, may_be_copied, in_name):
             new = mention.kinds == Kind.WORD and mention.text not in self.strings
             if not new or any(rare[mention.start : mention.end]):
                 ranked.setdefault(mention.text, ((new, max(in_name[mention.start : mention.end])), mention))

@@ -40,7 +40,7 @@ class _Prefixes:
         self._outputs = [""] * len(questions)
         self._chosen, self._states = np.full(len(questions), DEAD_END), self._encoded.start
         self._used = torch.zeros_like(self._encoded.rows, dtype=torch.bool)
-        self._in_grid = self.owners
+        self._in_grid = self.owners  # The questions that `_encoded` still holds.
         self._steps_left = np.minimum([60 + 4 * question.length for question in questions], MOST_NODES)
 
     def predict(self) -> Tensor:
@@ -94,9 +94,8 @@ def beam_search(
     """Up to `k` parses of each question, best first. No prefix stays that is more than `margin` behind the best."""
     found: list[list[Written]] = [[] for _ in questions]
     for numbers in _groups([question.length for question in questions], width):
-        for number, listed in zip(
-            numbers, _beam(network, [questions[n] for n in numbers], k, width, margin), strict=True
-        ):
+        lists = _beam(network, [questions[number] for number in numbers], k, width, margin)
+        for number, listed in zip(numbers, lists, strict=True):
             found[number] = listed[:k]
     return found
 

@@ -1,32 +1,29 @@
-"""`smtfb.train_parser`, `smtfb.ask`, and the error analysis."""
+"""`smtfb.train_parser`, and the error analysis."""
 
-import os
 from dataclasses import asdict
-from typing import NamedTuple, cast
+from typing import cast
 
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
-from smtfb.decoding.weights import write_weights
 from smtfb.errors import InputError
 from smtfb.extras import require
 from smtfb.neural.settings import BACKEND, NeuralSettings
-from smtfb.pipeline.databases import as_osm, open_database
 from smtfb.pipeline.inputs import paths_among
-from smtfb.pipeline.load import ModelOrPath, load, opened
+from smtfb.pipeline.load import load
 from smtfb.progress import log
 from smtfb.semantic.any_parser import AnyParser
-from smtfb.semantic.database import Database
 from smtfb.semantic.error_analysis import ErrorAnalysis, count_errors
 from smtfb.semantic.language import Language
 from smtfb.semantic.parser import KIND
 from smtfb.semantic.parsing.names import read_names
 from smtfb.semantic.parsing.pairs import Pairs
+from smtfb.semantic.parsing.parts import save_parser
 from smtfb.semantic.parsing.settings import MOST_NODES, ParserSettings
 from smtfb.semantic.parsing.words import STEMMERS, Reader, Words
 from smtfb.semantic.trees import ParseError, Tree
 from smtfb.storage.outputs import digest, whole_output
 from smtfb.text.conventions import language_code
 from smtfb.text.lines import NamedLines, StrPath, Text, read_parallel
-from smtfb.training.folder import WEIGHTS, Manifest
+from smtfb.training.folder import Manifest
 
 
 def train_parser(
@@ -75,10 +72,7 @@ def train_parser(
             from smtfb.semantic.parsing.training import Training
 
             pairs = Pairs(grammar, reader, words, trees, listed, settings.copy_words)
-            parts, weights = Training(pairs, settings, seed, jobs, work.checkpoints).run()
-            parts.save(work.result)
-            write_weights(weights, work.result / WEIGHTS)
-            manifest.save(work.result)
+            save_parser(work.result, *Training(pairs, settings, seed, jobs, work.checkpoints).run(), manifest)
     return cast("AnyParser", load(output))
 
 
@@ -112,52 +106,6 @@ def _usable_pairs(
         limits = f"{DEFAULT_MAX_LENGTH} words or {MOST_NODES} nodes"
         log.warning("%s: skipped %d pairs with an empty side, or more than %s", questions.name, skipped, limits)
     return usable_words, usable_trees
-
-
-class Reply(NamedTuple):
-    question: str
-    """As the parser was given it, which is after translation."""
-    parse: str
-    """Empty if there is none."""
-    answer: str
-    """Empty if there is no parse, or it failed."""
-    confidence: float
-    """In the best parse, even if that was not sure enough to be used."""
-    remark: str | None = None
-    """From a map: why there is no answer, such as an unknown place, or what was assumed."""
-
-
-def ask(
-    question: str,
-    *,
-    parser: ModelOrPath,
-    database: Database | StrPath,
-    translator: ModelOrPath | None = None,
-    threshold: float = 0,
-    area: str | None = None,
-    location: tuple[float, float] | None = None,
-) -> Reply:
-    """Answer a raw question from a database, translating it first if there is a `translator`.
-
-    A parse whose confidence is below `threshold` is not executed. On a map, `area` stands in where the question names
-    none, and `location` is the user's latitude and longitude.
-    """
-    if question.encode(errors="ignore").decode() != question:
-        raise InputError("the question is not UTF-8; set the terminal's encoding to that")
-    reader = cast("AnyParser", opened(parser, KIND))
-    facts = open_database(database) if isinstance(database, str | os.PathLike) else database
-    if not (extract := as_osm(facts)) and (area or location):
-        raise InputError("--area and --location are for a database of OpenStreetMap; leave them out")
-    if translator is not None:
-        translations = opened(translator, "translator").with_options(raw=True).kbest(question, 1)
-        question = translations[0].output if translations else ""
-    parse = reader.parse(question)
-    if parse is None or parse.confidence < threshold:
-        return Reply(question, "", "", parse.confidence if parse else 0)
-    if extract:
-        answer = extract.reply(parse.output, area=area, location=location)
-        return Reply(question, parse.output, answer.text, parse.confidence, answer.remark)
-    return Reply(question, parse.output, facts.execute(parse.output), parse.confidence)
 
 
 def analyse_errors(outputs: Text, *, reference: Text, language: StrPath | Language) -> ErrorAnalysis:

@@ -1,10 +1,16 @@
 """What every semantic parser has, whatever its backend."""
 
+from dataclasses import replace
+from functools import cached_property
 from typing import Protocol, cast
 
-from smtfb.decoding.results import Scored
+from smtfb.decoding.results import Result, Scored
 from smtfb.semantic.language import Language
+from smtfb.semantic.parsing.words import Reader, Words
 from smtfb.training.model import Model
+
+MAX_WIDTH = 2000
+"""The most parses of one question."""
 
 
 class AnyParse(Protocol):
@@ -24,6 +30,16 @@ class AnyParser(Model[Scored]):
 
     language: Language
 
+    def read_question(self, line: str) -> Words:
+        """May raise RefusedError."""
+        words = self._reader.question(line)
+        self._check_length(len(words.words))
+        return words
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.manifest.settings["question_language"])
+
     def parse(self, question: str) -> AnyParse | None:
         """The best parse. A question past `max_length` raises `InputError`."""
         return cast("AnyParse | None", next(iter(self.kbest(question, 1)), None))
@@ -36,3 +52,16 @@ class AnyParser(Model[Scored]):
         tree = self.language.delinearize(tokens.split(" "))
         assert tree is not None, "the search builds only valid parses"
         return self.language.write(tree)
+
+
+def confident(result: Result, threshold: float) -> Result:
+    """A parser's result without the parses whose confidence is below the threshold."""
+    if not threshold:
+        return result
+    return result._replace(hypotheses=[p for p in result.hypotheses if cast("AnyParse", p).confidence >= threshold])
+
+
+def with_confidence(result: Result) -> Result:
+    """A parser's result whose outputs are followed by a tab and their confidence."""
+    shown = [replace(p, output=f"{p.output}\t{cast('AnyParse', p).confidence:.3f}") for p in result.hypotheses]
+    return result._replace(hypotheses=shown)

@@ -6,7 +6,7 @@ a subtree has every type that can derive it, and a tree is valid if it has the s
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple, TypeAlias
@@ -19,6 +19,7 @@ from smtfb.text.lines import StrPath, Text, TextFile, lines_of, name_of
 
 Types: TypeAlias = frozenset[str]
 _NO_TYPES: Types = frozenset()
+_CACHED_FITS = 1 << 16
 
 
 class Name(NamedTuple):
@@ -28,13 +29,20 @@ class Name(NamedTuple):
     text: str
 
 
-class _Node(NamedTuple):
-    """A node with the productions that have its label, and the types of those that also fit its children."""
+class _Fit(NamedTuple):
+    """How a node fits the grammar, given the types of its children."""
 
+    candidates: list[Production]
+    """The productions that have its label."""
+    chosen: dict[str, Production]
+    """For each type that the node can have, the file's first production that gives it that type."""
+    types: Types
+
+
+class _Node(NamedTuple):
     label: str
     children: list["_Node"]
-    productions: list[Production]
-    types: Types
+    fit: _Fit
 
 
 class Language:
@@ -44,7 +52,7 @@ class Language:
         grammar = read_grammar(text.split("\n"), name)
         self.text, self.name = text, name
         self.start, self.productions, self.separator = grammar.start, grammar.productions, grammar.separator
-        self.skeleton, self.parts = grammar.skeleton, grammar.parts
+        self.skeleton, self.parts, self.escapes = grammar.skeleton, grammar.parts, grammar.spellings
         self.types = tuple(dict.fromkeys(production.type for production in self.productions))
         self._spelling = Spelling(grammar.spellings)
         self._rank = {production: rank for rank, production in enumerate(self.productions)}
@@ -56,13 +64,15 @@ class Language:
                 self._by_token[self.token(production)].append(production)
                 self._by_shape[production.label, len(production.children), production.quoted].append(production)
         self._arity = {token: len(productions[0].children) for token, productions in self._by_token.items()}
-        self._combine = lru_cache(maxsize=1 << 16)(self._combine_uncached)
+        self._token_fit = lru_cache(_CACHED_FITS)(self._fit_token)
+        self._label_fit = lru_cache(_CACHED_FITS)(self._fit_label)
 
     @classmethod
     def load(cls, language: StrPath, encoding: str = "utf-8") -> "Language":
         """A built-in language by its name, or a grammar file."""
         name = os.fspath(language)
-        built_in = {f.name.removesuffix(".cfg"): f for f in files("smtfb.grammars").iterdir() if f.name[-4:] == ".cfg"}
+        grammars = (file for file in files("smtfb.grammars").iterdir() if file.name.endswith(".cfg"))
+        built_in = {file.name.removesuffix(".cfg"): file for file in grammars}
         if isinstance(language, str) and name in built_in:
             return cls(built_in[name].read_text("utf-8"), name)
         if not os.path.lexists(name):
@@ -76,7 +86,7 @@ class Language:
         columns: list[int] = []
         tree = read_tree(parse, columns)
         root = self._analyse_tree(tree)
-        if self.start not in root.types:
+        if self.start not in root.fit.types:
             position, problem = self._diagnose(root, {self.start}, 0)
             raise ParseError(problem, columns[position])
         return tree
@@ -122,8 +132,8 @@ class Language:
 
     def productions_of(self, token: str) -> list[Production]:
         """The productions that can put this token at their root, open classes included."""
-        label = token[:-2]
-        fitting = [p for p in self._open if token.endswith(p.suffix) and (p.quoted or _is_number(p, label))]
+        label, at, ending = token.rpartition("@")
+        fitting = [p for p in self._open if p.suffix == at + ending and (p.quoted or _is_number(p, label))]
         return self._by_token.get(token, []) + fitting
 
     # Types
@@ -131,28 +141,25 @@ class Language:
     def is_valid(self, tokens: Sequence[str]) -> bool:
         return self.start in self.types_of_tokens(tokens)
 
-    def types_of_tokens(self, tokens: Sequence[str | Types]) -> Types:
-        """The types of tokens that form exactly one subtree; else none. A set of types stands for a gap."""
+    def types_of_tokens(self, tokens: Sequence[str]) -> Types:
+        """The types of tokens that form exactly one subtree; else none."""
         stack: list[Types] = []
         for token in reversed(tokens):
-            if isinstance(token, str):
-                start = len(stack) - self._arity.get(token, 0)
-                if start < 0 or not (types := self._combine(token, *stack[start:])):
-                    return _NO_TYPES
-                stack[start:] = (types,)
-            else:
-                stack.append(token)
+            start = len(stack) - self.arity(token)
+            if start < 0 or not (types := self._token_fit(token, *reversed(stack[start:])).types):
+                return _NO_TYPES
+            stack[start:] = (types,)
         if len(stack) != 1 or (len(tokens) > MAX_DEPTH and self._depth(tokens) > MAX_DEPTH):
             return _NO_TYPES
         return stack[0]
 
     def types_of(self, tree: Tree) -> Types:
-        return self._analyse_tree(tree).types
+        return self._analyse_tree(tree).fit.types
 
     def derivation(self, tree: Tree) -> list[Production]:
         """The production of each node of a valid tree, in pre-order. Where several fit, the file's first."""
         root = self._analyse_tree(tree)
-        if self.start not in root.types:
+        if self.start not in root.fit.types:
             raise InputError(f"{excerpt(self.write(tree))}: {self._diagnose(root, {self.start}, 0)[1]}")
         return list(self._derive(root, self.start))
 
@@ -160,54 +167,57 @@ class Language:
         pairs = zip(self.derivation(tree), tree.nodes(), strict=True)
         return [Name(position, p.type, node.label) for position, (p, node) in enumerate(pairs) if p.is_name]
 
-    def _combine_uncached(self, token: str, *last_to_first: Types) -> Types:
-        return frozenset(p.type for p in _fitting(self.productions_of(token), last_to_first[::-1]))
+    def _fit_token(self, token: str, *children: Types) -> _Fit:
+        return self._fit(self.productions_of(token), children)
 
-    def _depth(self, tokens: Sequence[str | Types]) -> int:
+    def _fit_label(self, label: str, quoted: bool, *children: Types) -> _Fit:
+        classes = [] if children else [p for p in self._open if p.quoted == quoted and (quoted or _is_number(p, label))]
+        return self._fit(self._by_shape.get((label, len(children), quoted), []) + classes, children)
+
+    def _fit(self, candidates: list[Production], children: Sequence[Types]) -> _Fit:
+        chosen: dict[str, Production] = {}
+        for production in sorted(candidates, key=self._rank.__getitem__):
+            if all(type_ in types for type_, types in zip(production.children, children, strict=True)):
+                chosen.setdefault(production.type, production)
+        return _Fit(candidates, chosen, frozenset(chosen))
+
+    def _depth(self, tokens: Sequence[str]) -> int:
         depths: list[int] = []
         for token in reversed(tokens):
-            start = len(depths) - (self.arity(token) if isinstance(token, str) else 0)
+            start = len(depths) - self.arity(token)
             depths[start:] = [1 + max(depths[start:], default=0)]
         return depths[0]
 
     def _analyse_tree(self, tree: Tree) -> _Node:
-        productions = self._by_shape.get((tree.label, len(tree.children), tree.quoted), [])
-        if not tree.children:
-            productions = productions + [
-                p for p in self._open if p.quoted == tree.quoted and (p.quoted or _is_number(p, tree.label))
-            ]
-        return _node(tree.label, [self._analyse_tree(child) for child in tree.children], productions)
+        children = [self._analyse_tree(child) for child in tree.children]
+        return _Node(tree.label, children, self._label_fit(tree.label, tree.quoted, *[c.fit.types for c in children]))
 
     def _analyse_tokens(self, tokens: Iterator[str]) -> _Node:
         token = next(tokens)
         children = [self._analyse_tokens(tokens) for _ in range(self.arity(token))]
-        return _node(token.rpartition("@")[0], children, self.productions_of(token))
-
-    def _choose(self, node: _Node, type_: str) -> Production:
-        fitting = _fitting((p for p in node.productions if p.type == type_), [child.types for child in node.children])
-        return min(fitting, key=self._rank.__getitem__)
+        return _Node(token.rpartition("@")[0], children, self._token_fit(token, *[c.fit.types for c in children]))
 
     def _derive(self, node: _Node, type_: str) -> Iterator[Production]:
-        production = self._choose(node, type_)
+        production = node.fit.chosen[type_]
         yield production
         for child, child_type in zip(node.children, production.children, strict=True):
             yield from self._derive(child, child_type)
 
     def _build(self, node: _Node, type_: str) -> Tree:
-        production = self._choose(node, type_)
+        production = node.fit.chosen[type_]
         if production.quoted:
             return Tree(self._spelling.decode(node.label), (), True)
         return Tree(node.label, tuple(map(self._build, node.children, production.children)))
 
     def _diagnose(self, node: _Node, wanted: set[str], position: int) -> tuple[int, str]:
         """Where a node that has none of the wanted types first leaves the grammar, and how."""
-        fitting = [production for production in node.productions if production.type in wanted]
+        fitting = [production for production in node.fit.candidates if production.type in wanted]
         at = position + 1
         for index, child in enumerate(node.children if fitting else ()):
             child_wanted = {production.children[index] for production in fitting}
-            if not child_wanted & child.types:
+            if not child_wanted & child.fit.types:
                 return self._diagnose(child, child_wanted, at)
-            fitting = [production for production in fitting if production.children[index] in child.types]
+            fitting = [production for production in fitting if production.children[index] in child.fit.types]
             at += _size(child)
         allowed = sorted({_show(p) for p in self.productions if p.type in wanted})
         allowed.sort(key=lambda shown: not shown.startswith(node.label))
@@ -218,15 +228,6 @@ class Language:
 
 def _is_number(production: Production, label: str) -> bool:
     return NUMBERS[production.label].fullmatch(label) is not None
-
-
-def _fitting(productions: Iterable[Production], children: Sequence[Types]) -> list[Production]:
-    return [p for p in productions if all(map(frozenset.__contains__, children, p.children))]
-
-
-def _node(label: str, children: list[_Node], productions: list[Production]) -> _Node:
-    fitting = _fitting(productions, [child.types for child in children])
-    return _Node(label, children, productions, frozenset(production.type for production in fitting))
 
 
 def _size(node: _Node) -> int:

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import cast
 
 from smtfb._ext.chart import Chart
 from smtfb._ext.derivations import Derivations
@@ -12,18 +11,16 @@ from smtfb._ext.parse_features import Template
 from smtfb._ext.parse_search import ForcedSearch, ParseSearch
 from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Decoder
-from smtfb.decoding.results import Hypothesis, Result
-from smtfb.semantic.any_parser import AnyParser
+from smtfb.decoding.results import Hypothesis
+from smtfb.semantic.any_parser import MAX_WIDTH, AnyParser
 from smtfb.semantic.parsing.analysis import Analysis
-from smtfb.semantic.parsing.confidence import confidence, evidence
+from smtfb.semantic.parsing.confidence import confidence, signs_of
 from smtfb.semantic.parsing.parts import Parts, find_parses
 from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
 from smtfb.spares import Spares
 from smtfb.training.chart_model import ChartModel, Prepared
 
 KIND = "parser"
-MAX_WIDTH = 2000
-"""The most parses of one question."""
 
 
 @dataclass(slots=True)
@@ -43,10 +40,9 @@ class Parser(ChartModel[Analysis], AnyParser):
     """The chart parser. Its hypotheses are `Parse`s."""
 
     def _open(self) -> None:
-        stored = self.manifest.settings
-        settings = self.settings = ParserSettings(**stored["parser"])
-        parts = self.parts = Parts.load(self.folder, stored["question_language"], settings)
-        self.language, fragments = parts.analyser.copier.language, parts.analyser.fragments
+        settings = self.settings = ParserSettings(**self.manifest.settings["parser"])
+        parts = self.parts = Parts.load(self.folder, self._reader, settings)
+        self.language, fragments = parts.language, parts.analyser.fragments
         self.decoder = Decoder(parts.functions, fragments.vocabulary, [])
         self._width = min(self.options.pop_limit or WIDTH, MAX_WIDTH)
         arguments = parts.guide, fragments, parts.functions, settings.chart_templates
@@ -59,9 +55,7 @@ class Parser(ChartModel[Analysis], AnyParser):
 
     def prepare(self, line: str, training_pair: int | None = None) -> Prepared[Analysis]:
         """`training_pair` has no effect: what a pair has taught the guide cannot be taken out again."""
-        words = self.parts.reader.question(line)
-        self._check_length(len(words.words))
-        analysis = self.parts.analyser.analyse(words)
+        analysis = self.parts.analyser.analyse(self.read_question(line))
         return Prepared(analysis, self._chart(analysis, self._width), analysis.words, analysis.unknown_words)
 
     def derive(self, prepared: Prepared[Analysis], weights: Weights, k: int, *, distinct: bool = True) -> Derivations:
@@ -88,7 +82,7 @@ class Parser(ChartModel[Analysis], AnyParser):
         rivals = cache(lambda: self.decoder.kbest(chart, self.weights, MAX_WIDTH, distinct=False))
 
         def confidence_of(index: int) -> float:
-            signs = evidence(prepared.source, rivals(), derivations.output(index))
+            signs = signs_of(prepared.source, rivals(), derivations.output(index))
             return confidence(self.parts.calibration, signs)
 
         return [
@@ -103,15 +97,3 @@ class Parser(ChartModel[Analysis], AnyParser):
     def _chart(self, analysis: Analysis, width: int, margin: float | None = None) -> Chart:
         with self._searches.borrow() as search:
             return find_parses(search, analysis, width, margin)
-
-
-def confident(result: Result, threshold: float) -> Result:
-    """A parser's result without the parses whose confidence is below the threshold."""
-    parses = cast("Sequence[Parse]", result.hypotheses)
-    return result._replace(hypotheses=[p for p in parses if p.confidence >= threshold]) if threshold else result
-
-
-def with_confidence(result: Result) -> Result:
-    """A parser's result whose outputs are followed by a tab and their confidence."""
-    parses = cast("Sequence[Parse]", result.hypotheses)
-    return result._replace(hypotheses=[replace(p, output=f"{p.output}\t{p.confidence:.3f}") for p in parses])

@@ -8,12 +8,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.weights import write_weights
 from smtfb.errors import InputError
-from smtfb.storage.arrays import load_arrays, save_arrays
 from smtfb.storage.outputs import MANIFEST, digest
 
 FORMAT, VERSION = "smtfb-model", 1
@@ -59,6 +55,10 @@ class Manifest:
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise damaged(file, error) from None
 
+    def after(self, run: Mapping[str, Any]) -> "Manifest":
+        """That of the model that a run of tuning or learning makes of this one."""
+        return replace(self, tuning=[*self.tuning, run])
+
     @property
     def backend(self) -> str:
         return str(self.settings.get("backend", "chart"))
@@ -83,20 +83,12 @@ def damaged(path: Path, error: Exception) -> InputError:
     return InputError(f"{path} is damaged or cut off ({type(error).__name__}: {error}); copy or train the model again")
 
 
-def save_vocabulary(vocabulary: Vocabulary, folder: Path) -> None:
-    save_arrays(folder, {"words": np.frombuffer(vocabulary.to_bytes(), np.uint8)})
-
-
-def load_vocabulary(folder: Path) -> Vocabulary:
-    return Vocabulary.from_bytes(load_arrays(folder)["words"].tobytes())
-
-
 def copy_model(source: Path, target: Path, weights: Mapping[str, float], run: Mapping[str, Any] | None = None) -> None:
     """Write a new folder with other weights."""
     manifest = Manifest.load(source)
     copy_parts(source, target)
     write_weights(weights, target / WEIGHTS)
-    replace(manifest, tuning=[*manifest.tuning, *([run] if run else [])]).save(target)
+    (manifest.after(run) if run else manifest).save(target)
 
 
 def copy_parts(source: Path, target: Path) -> None:

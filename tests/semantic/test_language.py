@@ -76,10 +76,9 @@ def test_validity_equals_enumerating_the_language():
     assert {tokens for tokens in sequences if language.delinearize(tokens)} == derive("S", 5)
 
 
-def test_types_of_subtrees_and_of_tokens_with_gaps():
+def test_types_of_subtrees():
     assert GEOQUERY.types_of(Tree("riverid", (Tree("red", quoted=True),))) == {"River", "Things"}
-    assert GEOQUERY.types_of_tokens(["len@1", frozenset({"River"})]) == {"RiverMeasure", "Num"}
-    assert not GEOQUERY.types_of_tokens(["len@1", frozenset({"State"})])
+    assert GEOQUERY.types_of_tokens(["len@1", "river@1", "all@0"]) == {"RiverMeasure", "Num"}
 
 
 def test_tokens_and_text_have_the_same_depth_limit():

@@ -8,29 +8,35 @@ from typing import Any
 import numpy as np
 
 from smtfb._ext.guide import STORED
-from smtfb.decoding.weights import write_weights
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.logbook import Numbers
+from smtfb.learning.counterfactual.settings import LearnSettings
 from smtfb.learning.loop import Validation
 from smtfb.progress import log
 from smtfb.semantic.feedback.breadth import is_narrow, with_news
 from smtfb.semantic.feedback.cases import Case, Target, distinct_pairs, read_cases
-from smtfb.semantic.feedback.exam import Exam
+from smtfb.semantic.feedback.exam import exam_for
 from smtfb.semantic.feedback.noise import Noise
-from smtfb.semantic.feedback.policy import GuidePolicy, Steps, with_guide
+from smtfb.semantic.feedback.policy import GuidePolicy, Rates, with_guide
+from smtfb.semantic.feedback.pupil import Pupil
 from smtfb.semantic.feedback.targets import Inquiry
 from smtfb.semantic.parser import Parser
 from smtfb.semantic.parsing.growth import Grown, grow
-from smtfb.semantic.parsing.parts import Parts
+from smtfb.semantic.parsing.parts import Parts, save_parser
 from smtfb.semantic.parsing.ranking import UNTRAINED
-from smtfb.training.folder import WEIGHTS, copy_model
+from smtfb.semantic.parsing.settings import ParserSettings
+from smtfb.training.folder import copy_model
 
 ALGORITHMS = ("statements", "b2s", "dpm", "dpm+r", "dpm+osl", "dpm+t", "dpm+t+osl", "ips", "ips+r")
 EPOCHS, PATIENCE = 6, 2
 BATCH = 32
 """Slopes are worked out once a batch, and the guide moves after each entry. A large batch would use stale ones."""
+RATE, REWEIGHTED_RATE = 0.1, 0.003
+"""An estimator that reweights is at its best once the wrong logged parses are far less likely than a few right ones,
+however unlikely all are. At the usual rate it gets there within an epoch."""
 LEAST_OLD_SHARE = 0.3
+"""Of the weights that a parser had, in those that it has after a log."""
 MOST_SLIPS = 0.01
 
 
@@ -40,33 +46,37 @@ def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
         raise InputError("a parser learns in its guide, which has all features; leave out --features")
     cases = read_cases(parser, lesson.logbook)
     lesson = _with_corrections(parser, lesson, cases)
-    training, held_out = _among(cases, lesson.training), _among(cases, lesson.held_out)
+    exam, training = exam_for(parser, lesson), _among(cases, lesson.training)
     if narrow := is_narrow(parser.parts, (case.words for case in training.values())):
         log.info("the log has only some kinds of question, so the parser changes only where it is wrong or unsure")
     grown, sets = prepare(parser.parts, training, repair=settings.algo == "statements", narrow=narrow)
-    steps = Steps() if settings.learning_rate is None else Steps(settings.learning_rate, settings.learning_rate)
-    # Dropout would spread what is already right to the features that all questions share.
-    steps = steps._replace(dropout=0) if narrow else steps
-    policy = GuidePolicy(grown, {n: (cases[n].words, targets) for n, targets in sets.items()}, steps, settings.seed)
-    old_weights = dict(parser.weights)
-    weights = blended(old_weights, parser.parts, grown.parts)
+    by_entry = {number: (cases[number].words, targets) for number, targets in sets.items()}
+    policy = GuidePolicy(grown, by_entry, _rates(settings, narrow=narrow), settings.seed)
+    start = Pupil(parser.parts, dict(parser.weights), parser.settings.chart_templates)
+    weights = blended(start.weights, parser.parts, grown.parts)
 
-    def taught(learnt: Mapping[str, Any]) -> tuple[Parts, Mapping[str, float]]:
+    def taught(learnt: Mapping[str, Any]) -> Pupil:
         if not learnt:
-            return parser.parts, old_weights
-        return with_guide(grown.parts, learnt["guide"].view(STORED)), weights
+            return start
+        return Pupil(with_guide(grown.parts, learnt["guide"].view(STORED)), weights, start.templates)
 
-    name, exam = _exam(parser, lesson, list(held_out.values()), list(training.values()))
-    validation = Validation(name, lambda learnt: exam.score(*taught(learnt)))
+    validation = Validation(exam.name, lambda learnt: taught(learnt).score(exam))
     learnt, history = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, BATCH))
     if learnt:
-        parts = taught(learnt)[0]
-        if lesson.dev or (held_out and not narrow and not _has_slips(parser, training.values())):
-            parts = replace(parts, calibration=exam.calibration(parts, weights, settings.seed))
-        _write(parser, parts, weights, lesson.run, folder)
+        pupil = taught(learnt)
+        parts = pupil.parts
+        if lesson.dev or (_among(cases, lesson.held_out) and not narrow and not _has_slips(parser, training.values())):
+            parts = replace(parts, calibration=pupil.calibration(exam, settings.seed))
+        save_parser(folder, parts, weights, parser.manifest.after(lesson.run))
     else:
-        copy_model(parser.folder, folder, old_weights, lesson.run)
+        copy_model(parser.folder, folder, start.weights, lesson.run)
     history.save(folder)
+
+
+def _rates(settings: LearnSettings, *, narrow: bool) -> Rates:
+    rate = settings.learning_rate or (REWEIGHTED_RATE if settings.estimator.reweighted else RATE)
+    # In a narrow log, dropout would spread what is already right to the features that all questions share.
+    return Rates(rate, rate, 0 if narrow else ParserSettings.dropout, ParserSettings.damping)
 
 
 def prepare(
@@ -124,19 +134,6 @@ def _with_corrections(parser: Parser, lesson: Lesson, cases: Mapping[int, Case])
     return replace(
         lesson, training=np.union1d(lesson.training, lesson.held_out[moved]), held_out=lesson.held_out[~moved]
     )
-
-
-def _exam(parser: Parser, lesson: Lesson, held_out: Sequence[Case], training: Sequence[Case]) -> tuple[str, Exam]:
-    if lesson.dev:
-        return "dev exact match", Exam.of_dev_set(parser, lesson.dev)
-    return ("held-out agreement" if held_out else "agreement"), Exam.of_log(parser, held_out or training)
-
-
-def _write(parser: Parser, parts: Parts, weights: Mapping[str, float], run: Mapping[str, Any], folder: Path) -> None:
-    folder.mkdir()
-    parts.save(folder)
-    write_weights(weights, folder / WEIGHTS)
-    replace(parser.manifest, tuning=[*parser.manifest.tuning, run]).save(folder)
 
 
 BACKEND = Backend(learn, ALGORITHMS, lambda _: "statements")

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from smtfb.decoding.results import length_refusal
 from smtfb.learning.counterfactual.logbook import Logbook
+from smtfb.learning.logs.entries import Entry
 from smtfb.progress import log, track
+from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.feedback.verdicts import Judged, judged_in
 from smtfb.semantic.language import Language
-from smtfb.semantic.parser import Parser
 from smtfb.semantic.parsing.settings import MOST_NODES
 from smtfb.semantic.parsing.words import Words
 from smtfb.semantic.trees import Tree
+from smtfb.training.model import RefusedError
 
 
 class Target(NamedTuple):
@@ -33,15 +34,28 @@ def target_of(language: Language, tree: Tree, weight: float = 1.0) -> Target:
     return Target(tree, language.linearize(tree), tree.depths(), weight)
 
 
-def read_cases(parser: Parser, logbook: Logbook) -> dict[int, Case]:
+def usable_words(parser: AnyParser, question: str) -> Words | None:
+    """None for a question that is empty or too long."""
+    try:
+        words = parser.read_question(question)
+    except RefusedError:
+        return None
+    return words if words.words else None
+
+
+def case_of(parser: AnyParser, entry: Entry, log_name: str) -> Case | None:
+    """None if its question or its parse is empty or too long."""
+    judged, words = judged_in(entry, parser.language, log_name), usable_words(parser, entry.source)
+    if judged is None or words is None:
+        return None
+    logged = target_of(parser.language, judged.tree)
+    return Case(judged, words, logged) if len(logged.tokens) <= MOST_NODES else None
+
+
+def read_cases(parser: AnyParser, logbook: Logbook) -> dict[int, Case]:
     """By the number of the entry. Those that the parser cannot learn from are left out, and counted."""
-    cases, language = {}, parser.language
-    for number, entry in enumerate(track(logbook, "reading", len(logbook))):
-        judged, words = judged_in(entry, language, logbook.name), parser.parts.reader.question(entry.source)
-        if judged and words.words and not length_refusal(len(words.words), parser.options.max_length):
-            logged = target_of(language, judged.tree)
-            if len(logged.tokens) <= MOST_NODES:
-                cases[number] = Case(judged, words, logged)
+    entries = enumerate(track(logbook, "reading", len(logbook)))
+    cases = {number: case for number, entry in entries if (case := case_of(parser, entry, logbook.name))}
     if skipped := len(logbook) - len(cases):
         log.warning("%s: skipped %d entries with an empty or too long question or parse", logbook.name, skipped)
     return cases

@@ -1,80 +1,53 @@
-"""Questions that were not learnt from. They pick the epoch, and the confidence is fitted to them again."""
+"""Questions that were not learnt from, which pick the epoch for a parser of any kind."""
 
-import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
-from smtfb._ext.derivations import Derivations
-from smtfb._ext.parse_search import ParseSearch
-from smtfb._ext.weights import Weights
-from smtfb.decoding.decoder import Decoder
-from smtfb.decoding.results import length_refusal
 from smtfb.errors import InputError
-from smtfb.learning.tuning import ExampleSet
-from smtfb.semantic.feedback.cases import Case
-from smtfb.semantic.parser import Parser
-from smtfb.semantic.parsing.analysis import Analysis
-from smtfb.semantic.parsing.confidence import calibrate, evidence, nonsense
-from smtfb.semantic.parsing.parts import Parts, find_parses
-from smtfb.semantic.parsing.settings import WIDTH
+from smtfb.learning.counterfactual.lesson import Lesson
+from smtfb.learning.counterfactual.logbook import Logbook, Numbers
+from smtfb.semantic.any_parser import AnyParser
+from smtfb.semantic.feedback.cases import Case, case_of, usable_words
 from smtfb.semantic.parsing.words import Words
 
-MOST_QUESTIONS = 5000
-CALIBRATION_PENALTY = 2.0
-"""Towards the earlier coefficients, which a few questions should hardly move."""
+MOST_ENTRIES = 5000
 
 
 class Item(NamedTuple):
+    question: str
     words: Words
     credit: Callable[[str], float]
     """The chance that these tokens are its right parse."""
 
 
-class Exam:
-    def __init__(self, parser: Parser, items: Sequence[Item]) -> None:
-        self._items, self._reader, self._templates = items, parser.parts.reader, parser.settings.chart_templates
+class Exam(NamedTuple):
+    name: str
+    items: Sequence[Item]
 
-    @classmethod
-    def of_dev_set(cls, parser: Parser, dev: ExampleSet) -> "Exam":
-        items = [Item(parser.parts.reader.question(e.source), e.references.__contains__) for e in dev.examples]
-        sizes = ((item, len(item.words.words)) for item in items)
-        if not (
-            usable := [item for item, size in sizes if size and not length_refusal(size, parser.options.max_length)]
-        ):
-            raise InputError(f"{dev.name} has no question to pick the epoch by; leave out --dev-source")
-        return cls(parser, usable)
+    def score(self, outputs: Iterable[str]) -> float:
+        """From 0 to 100. There is an output for each item: its tokens, or none."""
+        return 100 * fmean(item.credit(output) for item, output in zip(self.items, outputs, strict=True))
 
-    @classmethod
-    def of_log(cls, parser: Parser, cases: Sequence[Case]) -> "Exam":
-        def credit(case: Case, tokens: str) -> float:
-            return case.judged.credit(parser.language, parser.language.delinearize(tokens.split()))
 
-        spread = cases[:: 1 + len(cases) // MOST_QUESTIONS]
-        return cls(parser, [Item(case.words, partial(credit, case)) for case in spread])
+def exam_for(parser: AnyParser, lesson: Lesson) -> Exam:
+    """The dev set if there is one; else the held-out entries; else, for a short log, those that are learnt from."""
+    if lesson.dev:
+        read = ((example, usable_words(parser, example.source)) for example in lesson.dev.examples)
+        if items := [Item(e.source, words, e.references.__contains__) for e, words in read if words]:
+            return Exam("dev exact match", items)
+        raise InputError(f"{lesson.dev.name} has no question to pick the epoch by; leave out --dev-source")
+    for name, entries in (("held-out agreement", lesson.held_out), ("agreement", lesson.training)):
+        if items := _logged_items(parser, lesson.logbook, entries):
+            return Exam(name, items)
+    raise InputError(f"{lesson.logbook.name} has nothing to learn from: each question or parse is empty or too long")
 
-    def score(self, parts: Parts, weights: Mapping[str, float]) -> float:
-        """From 0 to 100."""
-        credits = (item.credit(found.output(0)) for item, _, found in self._parsed(self._items, parts, weights, 1))
-        return 100 * sum(credits) / max(1, len(self._items))
 
-    def calibration(self, parts: Parts, weights: Mapping[str, float], seed: int) -> list[float]:
-        """With nonsense mixed in, as when the parser was trained."""
-        invented = nonsense([item.words for item in self._items], parts.analyser.lexicon, random.Random(seed))
-        items = [*self._items, *(Item(self._reader.question(line), lambda _: 0) for line in invented)]
-        signs, right = [], []
-        for item, analysis, found in self._parsed(items, parts, weights, WIDTH):
-            signs.append(evidence(analysis, found, found.output(0)))
-            right.append(item.credit(found.output(0)))
-        return calibrate(signs, right, parts.calibration, CALIBRATION_PENALTY)
+def _logged_items(parser: AnyParser, logbook: Logbook, entries: Numbers) -> list[Item]:
+    def credit(case: Case, tokens: str) -> float:
+        return case.judged.credit(parser.language, parser.language.delinearize(tokens.split()))
 
-    def _parsed(
-        self, items: Sequence[Item], parts: Parts, weights: Mapping[str, float], k: int
-    ) -> Iterator[tuple[Item, Analysis, Derivations]]:
-        fragments, ranking = parts.analyser.fragments, Weights(weights)
-        search = ParseSearch(parts.guide, fragments, parts.functions, self._templates)
-        decoder = Decoder(parts.functions, fragments.vocabulary, [])
-        for item in items:
-            analysis = parts.analyser.analyse(item.words)
-            if len(found := decoder.kbest(find_parses(search, analysis), ranking, k, distinct=False)):
-                yield item, analysis, found
+    spread = entries[:: 1 + len(entries) // MOST_ENTRIES].tolist()
+    cases = (case_of(parser, logbook[number], logbook.name) for number in spread)
+    return [Item(case.judged.question, case.words, partial(credit, case)) for case in cases if case]

@@ -27,13 +27,13 @@ LEAST_SHARE = 1e-3
 """A derivation with less of its set's mass is not worth a step."""
 
 
-class Steps(NamedTuple):
+class Rates(NamedTuple):
     """Adagrad's settings, as in `ParserSettings`."""
 
-    rate: float = 0.1
-    option_rate: float = 0.1
-    dropout: float = 0.2
-    damping: float = 2.0
+    rate: float
+    option_rate: float
+    dropout: float
+    damping: float
 
 
 class _Scored(NamedTuple):
@@ -51,10 +51,10 @@ class GuidePolicy:
     """It learns in a copy of the guide, on one thread."""
 
     def __init__(
-        self, grown: Grown, sets: Mapping[int, tuple[Words, Sequence[Target]]], steps: Steps, seed: int
+        self, grown: Grown, sets: Mapping[int, tuple[Words, Sequence[Target]]], rates: Rates, seed: int
     ) -> None:
         """`sets` are by the number of the entry. One that is missing has no probability."""
-        self._grown, self._sets, self._steps, self._seed = grown, sets, steps, seed
+        self._grown, self._sets, self._rates, self._seed = grown, sets, rates, seed
         self._analyses: dict[str, Analysis] = {}
         self._batch: list[_Scored | None] = []
         self.restore(State(0, {"guide": grown.parts.guide.to_array(0)}))
@@ -91,7 +91,7 @@ class GuidePolicy:
         """One step for each entry in turn, so the batch's mean is made a sum again."""
         self._batches += 1
         seed = int(np.random.default_rng([self._seed, self._batches]).integers(1 << 63))
-        trainer, moved = Trainer(self._parts.guide, self._parts.analyser.fragments, *self._steps, seed), False
+        trainer, moved = Trainer(self._parts.guide, self._parts.analyser.fragments, *self._rates, seed), False
         by_token = [None] * len(self._batch) if slopes.tokens is None else slopes.tokens
         for scored, of_output, of_tokens in zip(self._batch, slopes.outputs, by_token, strict=True):
             if scored is None:

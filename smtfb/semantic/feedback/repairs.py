@@ -61,7 +61,7 @@ class Repairs(NamedTuple):
 class Repairer:
     def __init__(self, parts: Parts) -> None:
         self._analyser, self._paths = parts.analyser, Paths(parts)
-        self._language, self._fragments = parts.analyser.copier.language, parts.automaton.fragments
+        self._language, self._fragments = parts.language, parts.automaton.fragments
         self._rules = [("/".join(fragment.parts[:-1]), fragment.parts[-1]) for fragment in self._fragments]
         self.known: dict[str, set[str]] = {}
         """The rules that copy nothing, by family."""

@@ -35,7 +35,7 @@ class Inquiry:
 
     def __init__(self, grown: Grown, cases: Mapping[int, Case]) -> None:
         parts = grown.parts
-        self._cases, self._language, self._repairer = cases, parts.analyser.copier.language, Repairer(parts)
+        self._cases, self._language, self._repairer = cases, parts.language, Repairer(parts)
         self._evidence, noise = Evidence(), Noise()
         self._by_question: dict[str, deque[Case]] = defaultdict(lambda: deque(maxlen=LATEST))
         self._steps: dict[int, Sequence[Written]] = {}
@@ -59,7 +59,8 @@ class Inquiry:
                 kind = claim.kind, sum(step.score for step in steps if step.tokens[-1] in claim.tokens) > SURE
                 if claim.kind:
                     noise.count(kind, right)
-                rejections += [_Rejection(claim, kind)] * (not right)
+                if not right:
+                    rejections.append(_Rejection(claim, kind))
         self._evidence.count(case.words, steps, tokens[True], tokens[False])
         return rejections
 

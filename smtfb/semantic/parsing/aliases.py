@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.fragments import Copy, Kind
 from smtfb.semantic.parsing.names import Listed
-from smtfb.semantic.parsing.words import Reader, Words
+from smtfb.semantic.parsing.words import Reader, Span, Words
 from smtfb.semantic.trees import Tree
 
 LONGEST_ALIAS = 5
@@ -37,7 +37,8 @@ def find_names(
     return copies
 
 
-def _best_span(words: Words, phrases: Iterable[Words], taken: Iterable[Copy]) -> tuple[int, int] | None:
+def _best_span(words: Words, phrases: Iterable[Words], taken: Iterable[Copy]) -> Span | None:
+    """Of the first phrase that occurs. A span that no other name has taken is best, then one with the same capitals."""
     folded = [word.folded for word in words.words]
     used = _positions(taken)
     for phrase in phrases:
@@ -52,7 +53,7 @@ def _positions(copies: Iterable[Copy]) -> set[int]:
     return {position for copy in copies for position in range(copy.start, copy.end)}
 
 
-def _free_spans(words: Words, copies: Mapping[int, Copy]) -> Iterator[tuple[int, int]]:
+def _free_spans(words: Words, copies: Mapping[int, Copy]) -> Iterator[Span]:
     used = _positions(copies.values())
     for start in range(len(words.words)):
         for end in range(start + 1, min(start + LONGEST_ALIAS, len(words.words)) + 1):
@@ -85,13 +86,14 @@ def _add_aliases(
             for key, span in spans[number].items():
                 likeness.set_seq1(key)
                 score = together[key] / (everywhere[key] + 1) + _looks(questions[number], span, likeness)
+                # A tie goes to the longer phrase if it is frequent, and else to the shorter.
                 score += (0.01 if together[key] >= 5 else -0.01) * (span[1] - span[0])
                 scored.append((score, span))
             if scored and max(scored)[0] >= LEAST_ALIAS_SCORE:
                 copies[number][position] = Copy(*max(scored)[1], text, Kind.NAME)
 
 
-def _looks(words: Words, span: tuple[int, int], likeness: "SequenceMatcher[str]") -> float:
+def _looks(words: Words, span: Span, likeness: "SequenceMatcher[str]") -> float:
     """How much a span looks like the name, and like any name."""
     shapes = [word.shape for word in words.words[span[0] : span[1]]]
     if not words.cased:

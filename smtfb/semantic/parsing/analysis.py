@@ -10,18 +10,18 @@ from smtfb._ext.fragments import Fragments
 from smtfb._ext.name_tagger import Cues, NameTagger
 from smtfb._ext.question import Question
 from smtfb.semantic.parsing.fragments import Copy, Kind
-from smtfb.semantic.parsing.lexicon import Lexicon
+from smtfb.semantic.parsing.lexicon import UNKNOWN_CONTENT, Lexicon
 from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, MOST_REWRITTEN, NAME, NUMBER, Copier, Mention
 from smtfb.semantic.parsing.names import Entry, Gazetteer
 from smtfb.semantic.parsing.tagger import name_cues
 from smtfb.semantic.parsing.words import Span, Words
 
-UNKNOWN_CONTENT = 0.5
 BIGRAM_VALUE = 0.7
 
 
 class Analysis(NamedTuple):
     question: Question
+    """As the compiled search reads it."""
     mentions: Sequence[Mention]
     words: int
     unknown_words: int
@@ -116,6 +116,7 @@ def by_word(words: Words, spans: Mapping[Span, float]) -> list[float]:
 def _word_cues(
     words: Words, stems: Sequence[str], masked: Sequence[str], in_name: Sequence[float]
 ) -> Iterator[tuple[str, int, float]]:
+    """Stems, spellings and bigrams, each with its position and its value. A name counts as one word."""
     left = "<>"
     for position, (word, stem, mask, named) in enumerate(zip(words.words, stems, masked, in_name, strict=True)):
         if named < 0.9:
@@ -133,6 +134,7 @@ def _word_cues(
 def cues_of_names(
     words: Words, chances: Mapping[Span, float], known: Mapping[Span, Entry]
 ) -> Iterator[tuple[str, int, float]]:
+    """For each likely name: that it is one, which one if it is known, and the places that it has had in parses."""
     for (start, end), chance in chances.items():
         if chance > 0.1:
             yield NAME, start, chance

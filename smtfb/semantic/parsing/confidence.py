@@ -21,8 +21,8 @@ PRIOR = (0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 NONSENSE_SHARE = 0.15
 
 
-def evidence(analysis: Analysis, derivations: Derivations, output: str) -> list[float]:
-    """`derivations` are all of a chart's, and one of them yields the output."""
+def signs_of(analysis: Analysis, derivations: Derivations, output: str) -> list[float]:
+    """What the confidence in an output is worked out from. `derivations` are all of a chart's; one yields it."""
     scores, outputs = derivations.scores, derivations.outputs()
     masses = [math.exp(score - scores[0]) for score in scores]
     share = sum(mass for mass, other in zip(masses, outputs, strict=True) if other == output) / sum(masses)

@@ -43,9 +43,9 @@ def grow(earlier: Grown, questions: Sequence[Words], trees: Sequence[Tree]) -> G
     if not questions:
         return earlier
     parts = earlier.parts
-    analyser, reader, language = parts.analyser, parts.reader, parts.analyser.copier.language
+    analyser, reader, language = parts.analyser, parts.reader, parts.language
     usage = Usage.from_json(analyser.gazetteer.usage.to_json())
-    listed = [name for names in analyser.gazetteer.listed.values() for name in names]
+    listed = analyser.gazetteer.listed
     aliases = [Listed(key, sense.text, "") for key, senses in usage.senses.items() for sense in senses]
     names = find_names(language, reader, questions, trees, [*listed, *aliases])
     rewrites, rewritten = find_rewrites(language, questions, trees, names, analyser.copier.rewrites)

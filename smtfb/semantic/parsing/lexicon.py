@@ -16,10 +16,16 @@ from numpy.typing import NDArray
 ITERATIONS = 8
 LEAST_ASSOCIATION = 0.01
 LEAST_RESEMBLANCE = 0.45
+"""Of an unknown stem to the known one that it is read as: the Dice coefficient of their letter trigrams."""
 LIKENESS_BONUS = 3.0
+"""Each iteration adds this many times its count to a word and a fragment that are spelt alike."""
 COMMON_WORD = 0.15
+"""A word that occurs more often than this for each pair is taken for a function word."""
 LEAST_RARITY = 0.05
-NULL_WEIGHT = 1.0
+"""A fragment that fewer than this share of the pairs lack stands for no word."""
+SMOOTHING, MEETINGS_SMOOTHING, LIKENESS_LINKS = 0.5, 0.2, 2
+"""Added to the count of a word or a fragment; to that of their meetings; and to their links if they are spelt alike."""
+UNKNOWN_CONTENT = 0.5
 
 ASSOCIATION = np.dtype(
     [("fragment", np.int32)]
@@ -36,7 +42,10 @@ class Bag(NamedTuple):
 
 
 class Lexicon:
-    """Row i is stem i, and has the associations starts[i]..starts[i + 1]."""
+    """Row i is stem i, and has the associations starts[i]..starts[i + 1].
+
+    A stem's `content`, from 0 to 1, says how far a parse is expected to account for it.
+    """
 
     def __init__(
         self, stems: Sequence[str], starts: NDArray[np.int32], associations: NDArray[Any], content: Sequence[float]
@@ -86,57 +95,91 @@ class Tally(NamedTuple):
 def tally_of(lexicon: Lexicon, words: Mapping[str, int], fragments: int, pairs: float) -> Tally:
     """A lexicon stores shares. Given how often each word occurred, they lead back to the counts."""
     table, stems = lexicon.associations, np.repeat(lexicon.stems, np.diff(lexicon.starts)).tolist()
-    links = table["given_word"] * (np.array([words.get(stem, 0) for stem in stems]) + 0.5)
-    linked, bonus = links > 0, 2 * (table["likeness"] > 0)
-    met = np.maximum(0, (links + bonus) / np.maximum(table["cover"], 1e-9) - 0.2 - bonus)
+    links = table["given_word"] * (np.array([words.get(stem, 0) for stem in stems]) + SMOOTHING)
+    linked, bonus = links > 0, LIKENESS_LINKS * (table["likeness"] > 0)
+    met = np.maximum(0, (links + bonus) / np.maximum(table["cover"], 1e-9) - MEETINGS_SMOOTHING - bonus)
     # A fragment without any association was left out for being in nearly every pair.
     counts = np.full(fragments, pairs, float)
     counts[table["fragment"]] = 0
-    counts[table["fragment"][linked]] = links[linked] / table["given_fragment"][linked] - 0.5
+    counts[table["fragment"][linked]] = links[linked] / table["given_fragment"][linked] - SMOOTHING
     listed = list(zip(stems, table["fragment"].tolist(), links.tolist(), met.tolist(), strict=True))
     return Tally(pairs, words, counts.tolist(), listed)
+
+
+class _Totals(NamedTuple):
+    """Over the pairs in hand and the earlier ones."""
+
+    pairs: float
+    words: Any
+    fragments: Any
+    rarity: Any
+    """For each fragment, the share of the pairs that lack it."""
+
+
+class _Links(NamedTuple):
+    """Arrays with an item for each word and fragment that meet in a pair, or are spelt alike; in order of the word."""
+
+    word: Any
+    fragment: Any
+    likeness: Any
+    aligned: Any
+    met: Any
 
 
 def learn_lexicon(bags: Sequence[Bag], spellings: Sequence[dict[str, float]], earlier: Tally | None = None) -> Lexicon:
     """`spellings` gives, for each fragment, the share of its spelling that each stem makes up."""
     earlier, size = earlier or Tally(), len(spellings)
     stems = sorted({stem for bag in bags for stem in bag.stems}.union(*spellings, earlier.words))
-    rows, total = {stem: row for row, stem in enumerate(stems)}, len(bags) + earlier.pairs
+    rows, pairs = {stem: row for row, stem in enumerate(stems)}, len(bags) + earlier.pairs
     words = _counts([[rows[stem] for stem in bag.stems] for bag in bags], len(stems))
     fragments = _counts([bag.fragments for bag in bags], size)
     before = np.pad(earlier.fragments, (0, size - len(earlier.fragments)))
-    word_counts = words.sum(axis=0) + [earlier.words.get(stem, 0) for stem in stems]
-    fragment_counts = fragments.sum(axis=0) + before
-    rarity = 1 - np.minimum(1, (np.bincount(fragments.indices, minlength=size) + before) / max(1, total))
+    totals = _Totals(
+        pairs,
+        words=words.sum(axis=0) + [earlier.words.get(stem, 0) for stem in stems],
+        fragments=fragments.sum(axis=0) + before,
+        rarity=1 - np.minimum(1, (np.bincount(fragments.indices, minlength=size) + before) / max(1, pairs)),
+    )
     # Function words turn up in the spelling of fragments by accident.
-    common = {stems[row] for row in np.flatnonzero(word_counts > max(20, COMMON_WORD * total))}
+    common = {stems[row] for row in np.flatnonzero(totals.words > max(20, COMMON_WORD * pairs))}
     spellings = [{s: share for s, share in parts.items() if share == 1 or s not in common} for parts in spellings]
     alike = {rows[stem] * size + i: share for i, parts in enumerate(spellings) for stem, share in parts.items()}
     known = {rows[stem] * size + i: counted for stem, i, *counted in earlier.links if stem in rows}
+    return _lexicon(stems, _link(words, fragments, totals, alike, known), totals)
 
-    word_places, fragment_places = _meetings(words, fragments)
+
+def _link(
+    words: Any, fragments: Any, totals: _Totals, alike: Mapping[int, float], known: Mapping[int, Sequence[float]]
+) -> _Links:
+    """The keys of `alike` and `known` are codes: a word's row times the number of fragments, plus a fragment."""
+    size, (word_places, fragment_places) = len(totals.fragments), _meetings(words, fragments)
     codes = words.indices[word_places].astype(np.int64) * size + fragments.indices[fragment_places]
-    pairs, pair_of = np.unique(np.concatenate([codes, np.fromiter([*alike, *known], np.int64)]), return_inverse=True)
-    pair_of, of_alike, of_known = np.split(pair_of, [len(codes), len(codes) + len(alike)])
-    likeness, linked, met = np.zeros((3, len(pairs)))
+    links, link_of = np.unique(np.concatenate([codes, np.fromiter([*alike, *known], np.int64)]), return_inverse=True)
+    link_of, of_alike, of_known = np.split(link_of, [len(codes), len(codes) + len(alike)])
+    likeness, aligned, met = np.zeros((3, len(links)))
     likeness[of_alike] = list(alike.values())
-    linked[of_known], met[of_known] = np.reshape(list(known.values()), (-1, 2)).T
-    word, fragment = np.divmod(pairs, size)
-    sides = _Side(words, word_places, word, word_counts), _Side(fragments, fragment_places, fragment, fragment_counts)
-    counts = _align(*sides, pair_of, likeness, linked)
-    met += np.bincount(pair_of, np.minimum(words.data[word_places], fragments.data[fragment_places]), len(pairs))
+    aligned[of_known], met[of_known] = np.reshape(list(known.values()), (-1, 2)).T
+    word, fragment = np.divmod(links, size)
+    sides = _Side(words, word_places, word, totals.words), _Side(fragments, fragment_places, fragment, totals.fragments)
+    met += np.bincount(link_of, np.minimum(words.data[word_places], fragments.data[fragment_places]), len(links))
+    return _Links(word, fragment, likeness, _align(*sides, link_of, likeness, aligned), met)
 
-    table = np.zeros(len(pairs), ASSOCIATION)
+
+def _lexicon(stems: Sequence[str], links: _Links, totals: _Totals) -> Lexicon:
+    """Turns counts into shares, and drops the weak associations."""
+    word, fragment, likeness, aligned, met = links
+    bonus, emitted = LIKENESS_LINKS * (likeness > 0), np.bincount(fragment, aligned + likeness, len(totals.fragments))
+    table = np.zeros(len(word), ASSOCIATION)
     table["fragment"], table["likeness"] = fragment, likeness
-    table["given_word"] = counts / (word_counts[word] + 0.5)
-    table["given_fragment"] = counts / (fragment_counts[fragment] + 0.5)
-    table["cover"] = np.minimum(0.99, (counts + 2 * (likeness > 0)) / (met + 0.2 + 2 * (likeness > 0)))
-    emitted = np.bincount(fragment, counts + likeness, size)
-    table["lift"] = (counts + likeness) / (emitted[fragment] + 0.5) * (word_counts.sum() + 1) / (word_counts[word] + 1)
+    table["given_word"] = aligned / (totals.words[word] + SMOOTHING)
+    table["given_fragment"] = aligned / (totals.fragments[fragment] + SMOOTHING)
+    table["cover"] = np.minimum(0.99, (aligned + bonus) / (met + MEETINGS_SMOOTHING + bonus))
+    emission = (aligned + likeness) / (emitted[fragment] + SMOOTHING)
+    table["lift"] = emission * (totals.words.sum() + 1) / (totals.words[word] + 1)
     kept = (table["given_word"] * (0.3 + table["given_fragment"]) >= LEAST_ASSOCIATION) | (likeness > 0)
-    kept &= (rarity[fragment] > LEAST_RARITY) | (total < 20)
-    content = np.bincount(word, table["given_word"] * rarity[fragment], len(stems))
-    content = np.where(word_counts > 0, np.minimum(1, content), 0.5)
+    kept &= (totals.rarity[fragment] > LEAST_RARITY) | (totals.pairs < 20)
+    content = np.bincount(word, table["given_word"] * totals.rarity[fragment], len(stems))
+    content = np.where(totals.words > 0, np.minimum(1, content), UNKNOWN_CONTENT)
     starts = np.searchsorted(word[kept], np.arange(len(stems) + 1)).astype(np.int32)
     return Lexicon(stems, starts, table[kept], content.tolist())
 
@@ -161,23 +204,23 @@ def _meetings(words: Any, fragments: Any) -> tuple[NDArray[np.int64], NDArray[np
 class _Side:
     """The words or the fragments of all pairs."""
 
-    def __init__(self, counts: Any, places: NDArray[np.int64], by_pair: NDArray[np.int64], totals: Any) -> None:
-        self.places, self.by_pair, self.items = places, by_pair, counts.indices
+    def __init__(self, counts: Any, places: NDArray[np.int64], by_link: NDArray[np.int64], totals: Any) -> None:
+        self.places, self.by_link, self.items = places, by_link, counts.indices
         self.times = counts.data[places]
-        self.null = NULL_WEIGHT * (totals / max(1, totals.sum()))[counts.indices]
+        self.null = (totals / max(1, totals.sum()))[counts.indices]
 
-    def posteriors(self, other: "_Side", counts: NDArray[np.float64], pair_of: NDArray[np.intp]) -> Any:
+    def posteriors(self, other: "_Side", counts: NDArray[np.float64], link_of: NDArray[np.intp]) -> Any:
         """The chance of each meeting that this side's item is drawn from the other's."""
-        chances = (counts / (np.bincount(other.by_pair, counts) + 0.1)[other.by_pair])[pair_of] * other.times
+        chances = (counts / (np.bincount(other.by_link, counts) + 0.1)[other.by_link])[link_of] * other.times
         return chances / (np.bincount(self.places, chances, len(self.items)) + self.null)[self.places]
 
 
-def _align(words: _Side, fragments: _Side, pair_of: NDArray[np.intp], likeness: Any, earlier: Any) -> Any:
-    """The expected number of links of each pair of a word and a fragment, with the `earlier` ones."""
-    counts = earlier + np.bincount(pair_of, minlength=len(likeness)) * 0.1
-    for _ in range(ITERATIONS if len(pair_of) else 0):
+def _align(words: _Side, fragments: _Side, link_of: NDArray[np.intp], likeness: Any, earlier: Any) -> Any:
+    """How often each word and fragment are expected to be aligned, counting the `earlier` times."""
+    counts = earlier + np.bincount(link_of, minlength=len(likeness)) * 0.1
+    for _ in range(ITERATIONS if len(link_of) else 0):
         counts = counts * (1 + LIKENESS_BONUS * (likeness > 0))
-        forward = words.posteriors(fragments, counts, pair_of) * words.times
-        backward = fragments.posteriors(words, counts, pair_of) * fragments.times
-        counts = earlier + np.bincount(pair_of, np.sqrt(forward * backward), len(likeness))
+        forward = words.posteriors(fragments, counts, link_of) * words.times
+        backward = fragments.posteriors(words, counts, link_of) * fragments.times
+        counts = earlier + np.bincount(link_of, np.sqrt(forward * backward), len(likeness))
     return counts

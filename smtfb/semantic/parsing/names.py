@@ -11,7 +11,7 @@ from smtfb._ext.name_tagger import LONGEST_NAME
 from smtfb.errors import InputError, excerpt
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.fragments import Kind, Step
-from smtfb.semantic.parsing.words import Reader, Words
+from smtfb.semantic.parsing.words import Reader, Span, Words
 from smtfb.text.lines import Text, lines_of, name_of
 from smtfb.text.tokenizer import composed
 
@@ -89,7 +89,7 @@ def _tidy(text: str) -> str:
     return " ".join(composed(text).split())
 
 
-def names_among(steps: Iterable[Step]) -> dict[tuple[int, int], Sense]:
+def names_among(steps: Iterable[Step]) -> dict[Span, Sense]:
     return {
         (copy.start, copy.end): Sense(copy.text, fragment.leaves[-1].type, parent)
         for fragment, copy, parent in steps
@@ -128,6 +128,8 @@ class Usage:
 
 
 class Entry(NamedTuple):
+    """What is known of the name that some words spell."""
+
     seen: dict[Sense, int]
     listed: Sequence[Listed]
     inflected: bool = False
@@ -135,15 +137,17 @@ class Entry(NamedTuple):
 
 
 class Gazetteer:
+    """The known names: those of the training pairs, and those of the list."""
+
     def __init__(self, usage: Usage, listed: Sequence[Listed], reader: Reader) -> None:
-        self.usage = usage
-        self.listed: dict[str, list[Listed]] = defaultdict(list)
+        self.usage, self.listed = usage, listed
+        self._by_key: dict[str, list[Listed]] = defaultdict(list)
         for name in listed:
-            self.listed[reader.phrase(name.spelling).key()].append(name)
-        keys = [key.split(" ") for key in (*usage.senses, *self.listed)]
+            self._by_key[reader.phrase(name.spelling).key()].append(name)
+        keys = [key.split(" ") for key in (*usage.senses, *self._by_key)]
         self._prefixes = {" ".join(key[:size]) for key in keys for size in range(1, min(len(key), LONGEST_NAME) + 1)}
 
-    def find(self, words: Words, own: Usage | None = None) -> dict[tuple[int, int], Entry]:
+    def find(self, words: Words, own: Usage | None = None) -> dict[Span, Entry]:
         """The spans that spell a known name. `own` is what a training question added itself, and must not see."""
         found = {}
         for start in range(len(words.words)):
@@ -163,7 +167,7 @@ class Gazetteer:
         seen = self.usage.senses.get(key) or Counter()
         if own and key in own.senses:
             seen = seen - own.senses[key]
-        return Entry(seen, self.listed.get(key, ())) if seen or key in self.listed else None
+        return Entry(seen, self._by_key.get(key, ())) if seen or key in self._by_key else None
 
     def _inflected(self, key: str, last: str, own: Usage | None) -> Entry | None:
         for ending in range(1, min(LONGEST_ENDING, len(last) - SHORTEST_BASE) + 1):

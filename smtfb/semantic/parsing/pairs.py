@@ -88,7 +88,8 @@ class Pairs:
 
     def _cuts(self, tree: Tree, copies: Mapping[int, Copy], copy_words: bool) -> list[list[Step]]:
         usual = {position: copy for position, copy in copies.items() if copy.kind != Kind.WORD}
-        return [cut(self.language, tree, made) for made in [usual, *[copies] * (copy_words and usual != copies)]]
+        ways = [usual, copies] if copy_words and usual != copies else [usual]
+        return [cut(self.language, tree, made) for made in ways]
 
     def _pair(self, words: Words, tree: Tree, cuts: Sequence[Sequence[Step]]) -> Pair:
         derivations = [self.automaton.needed(steps) for steps in cuts]

@@ -1,12 +1,9 @@
-"""A parser's learnt parts, but for its weights, and their place in a model's folder."""
+"""A parser's learnt parts, and their place in a model's folder."""
 
-import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from smtfb._ext.chart import Chart
 from smtfb._ext.features import FeatureFunctions
@@ -16,6 +13,7 @@ from smtfb._ext.name_tagger import NameTagger
 from smtfb._ext.parse_features import add_atoms
 from smtfb._ext.parse_search import ParseSearch
 from smtfb._ext.vocabulary import Vocabulary
+from smtfb.decoding.weights import write_weights
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.analysis import Analyser, Analysis
 from smtfb.semantic.parsing.automaton import Automaton
@@ -25,8 +23,10 @@ from smtfb.semantic.parsing.mentions import Copier
 from smtfb.semantic.parsing.names import Gazetteer, Listed, Usage
 from smtfb.semantic.parsing.rewrites import Rewrite
 from smtfb.semantic.parsing.settings import MARGIN, MOST_NODES, WIDTH, ParserSettings
+from smtfb.semantic.parsing.tables import load_tables, save_tables
 from smtfb.semantic.parsing.words import Reader
 from smtfb.storage.arrays import load_arrays, save_arrays
+from smtfb.training.folder import WEIGHTS, Manifest
 
 LEAST_GUIDE_WEIGHT = 0.005
 
@@ -39,6 +39,7 @@ def compile_rules(automaton: Automaton) -> tuple[Fragments, FeatureFunctions]:
 
 
 def find_parses(search: ParseSearch, analysis: Analysis, width: int = WIDTH, margin: float | None = None) -> Chart:
+    """A wider beam has a wider margin by default, or the parses that it is for would be cut off."""
     margin = margin or MARGIN + 3 * math.log(max(1, width / WIDTH))
     return search.chart(analysis.question, width, margin, most_steps(analysis))
 
@@ -56,14 +57,17 @@ class Parts:
     guide: Guide
     calibration: Sequence[float]
 
+    @property
+    def language(self) -> Language:
+        return self.analyser.copier.language
+
     def save(self, folder: Path) -> None:
         analyser, copier, lexicon = self.analyser, self.analyser.copier, self.analyser.lexicon
         tables = {
-            "grammar": [copier.language.text, Path(copier.language.name).name],
             "fragments": self.automaton.fragments,
             "groups": self.automaton.groups,
             "usage": analyser.gazetteer.usage.to_json(),
-            "listed": [name for names in analyser.gazetteer.listed.values() for name in names],
+            "listed": analyser.gazetteer.listed,
             "stems": lexicon.stems,
             "content": lexicon.content,
             "rewrites": copier.rewrites,
@@ -71,15 +75,14 @@ class Parts:
             "lowercase_names": copier.lowercase_names,
             "calibration": self.calibration,
         }
-        save_arrays(folder / "tables", {"json": np.frombuffer(json.dumps(tables).encode(), np.uint8)})
+        save_tables(folder, copier.language, tables)
         save_arrays(folder / "lexicon", {"starts": lexicon.starts, "associations": lexicon.associations})
         save_arrays(folder / "tagger", analyser.tagger.to_arrays())
         save_arrays(folder / "guide", {"weights": self.guide.to_array(LEAST_GUIDE_WEIGHT)})
 
     @classmethod
-    def load(cls, folder: Path, question_language: str, settings: ParserSettings) -> "Parts":
-        tables = json.loads(load_arrays(folder / "tables")["json"].tobytes())
-        language, reader = Language(*tables["grammar"]), Reader(question_language)
+    def load(cls, folder: Path, reader: Reader, settings: ParserSettings) -> "Parts":
+        language, tables = load_tables(folder)
         automaton = Automaton(
             language,
             [Fragment(label, tuple(map(Leaf._make, leaves)), closes) for label, leaves, closes in tables["fragments"]],
@@ -91,6 +94,12 @@ class Parts:
         lexicon = Lexicon(tables["stems"], arrays["starts"], arrays["associations"], tables["content"])
         tagger = NameTagger.from_arrays(**load_arrays(folder / "tagger"))
         guide = Guide.from_array(settings.guide_templates, load_arrays(folder / "guide")["weights"], fragments)
-        copier = Copier(language, list(map(Rewrite._make, tables["rewrites"])), tables["lowercase_names"])
+        copier = Copier(language, [Rewrite(*fields) for fields in tables["rewrites"]], tables["lowercase_names"])
         analyser = Analyser(fragments, gazetteer, copier, tagger, lexicon, tables["cased"])
         return cls(reader, automaton, analyser, functions, guide, tables["calibration"])
+
+
+def save_parser(folder: Path, parts: Parts, weights: Mapping[str, float], manifest: Manifest) -> None:
+    parts.save(folder)
+    write_weights(weights, folder / WEIGHTS)
+    manifest.save(folder)

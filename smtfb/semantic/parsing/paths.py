@@ -30,7 +30,7 @@ class Paths:
     """Searches under the guide as it is at the moment. For one thread."""
 
     def __init__(self, parts: Parts) -> None:
-        self._language, self._fragments = parts.analyser.copier.language, parts.automaton.fragments
+        self._language, self._fragments = parts.language, parts.automaton.fragments
         arguments = parts.guide, parts.analyser.fragments, parts.functions, ()
         self._free, self._forced = DeviatingSearch(*arguments), ForcedSearch(*arguments)
         self._strings = {(p.type, p.suffix) for p in self._language.productions if p.quoted}

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from smtfb._ext.parse_features import Template
+from smtfb.errors import InputError
+from smtfb.learning.settings import check_settings
 
 WIDTH = 16
 """The default for `--pop-limit`: the prefixes kept at each step, and the parses in a chart."""
@@ -34,8 +36,10 @@ class ParserSettings:
     epochs: int = 10
     rate: float = 0.1
     option_rate: float = 0.3
+    """Adagrad's rates in the guide: for the features of a step's context, and for those of its options."""
     dropout: float = 0.2
     damping: float = 2.0
+    """What Adagrad's sums of squares start from."""
     penalty: float = 10.0
     """On the squares of the sparse weights."""
     copy_words: bool = True
@@ -44,6 +48,12 @@ class ParserSettings:
     """Learn the weights. Without this, parses are ranked by the guide alone."""
     without: tuple[str, ...] = ()
     """Feature templates to leave out."""
+
+    def __post_init__(self) -> None:
+        rates = dict.fromkeys(("rate", "option_rate", "damping", "penalty"), (1e-9, 1e9))
+        check_settings(self, {}, {"folds": (2, 100), "epochs": (1, 10**6), "dropout": (0, 0.9), **rates})
+        if unknown := set(self.without).difference(Template.__members__):
+            raise InputError(f"there is no template {min(unknown)}; choose from {', '.join(Template.__members__)}")
 
     @property
     def guide_templates(self) -> frozenset[Template]:

@@ -16,6 +16,8 @@ NOISY_SHARE = 0.2
 
 
 class Tagged(NamedTuple):
+    """A training question in the three forms that the tagger learns from, and its names."""
+
     cased: Cues
     caseless: Cues
     noisy: Cues
@@ -27,6 +29,10 @@ class Tagged(NamedTuple):
 
 
 def name_cues(words: Words, cased: bool, known: Mapping[Span, Entry], usage: Usage, own: Usage | None = None) -> Cues:
+    """Cues are named by what they see: the word, its shape, its habit, and what is glued to it; left or right of it.
+
+    Stored taggers depend on these names. `own` is what a training question added to `usage`, and must not see.
+    """
     stems = ["<", "<", *(word.stem for word in words.words), ">", ">"]
     shapes = ["<", *(word.shape if cased or word.shape[0] not in "Aa" else "?" for word in words.words), ">"]
     ends = [-1, *(end for _, end in words.bounds)]

@@ -18,7 +18,7 @@ from smtfb.decoding.decoder import Decoder
 from smtfb.parallel import ordered_map
 from smtfb.progress import track
 from smtfb.semantic.parsing.analysis import Analyser, Analysis
-from smtfb.semantic.parsing.confidence import PRIOR, calibrate, evidence, nonsense
+from smtfb.semantic.parsing.confidence import PRIOR, calibrate, nonsense, signs_of
 from smtfb.semantic.parsing.lexicon import learn_lexicon
 from smtfb.semantic.parsing.pairs import Pair, Pairs
 from smtfb.semantic.parsing.parts import Parts, compile_rules, find_parses
@@ -124,7 +124,7 @@ class Training:
         unanswerable = [(analyser.analyse(self.data.reader.question(line)), "") for line in invented]
         for analysis, derivations, gold in self._parsed(fold, [*self._held_out(fold, pairs), *unanswerable], weights):
             if len(derivations):
-                yield evidence(analysis, derivations, derivations.output(0)), derivations.output(0) == gold
+                yield signs_of(analysis, derivations, derivations.output(0)), derivations.output(0) == gold
 
     def _held_out(self, fold: int, pairs: Iterable[Pair]) -> Iterator[tuple[Analysis, str]]:
         return ((self.analysers[fold].analyse_with(p.words, p.known, p.tagged.cased), p.tokens) for p in pairs)

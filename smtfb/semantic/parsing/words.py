@@ -32,6 +32,7 @@ class Word(NamedTuple):
     """The same whatever the case, and however accents are written."""
     stem: str
     shape: str
+    """`a`, `Aa` or `AA` by its capitals; `0` for a number, and `.` for a mark."""
 
 
 class Words(NamedTuple):

@@ -12,7 +12,7 @@ from smtfb.learning.counterfactual.logbook import Logbook
 from smtfb.learning.counterfactual.settings import LearnSettings
 from smtfb.learning.logs.entries import Entry
 from smtfb.semantic.feedback.cases import target_of
-from smtfb.semantic.feedback.policy import GuidePolicy, Steps, with_guide
+from smtfb.semantic.feedback.policy import GuidePolicy, Rates, with_guide
 from smtfb.semantic.parsing.growth import Grown
 from smtfb.semantic.parsing.paths import Paths
 
@@ -34,7 +34,7 @@ RATE, DAMPING = 0.5, 1e8
 
 
 def objective(algo, parts, late):
-    language, paths = parts.analyser.copier.language, Paths(parts)
+    language, paths = parts.language, Paths(parts)
 
     def path_of(question, parse):
         tree = language.read(parse)
@@ -78,7 +78,7 @@ def test_a_step_follows_the_gradient(shopper, algo):
         )
         for number, question in enumerate(QUESTIONS)
     }
-    policy = GuidePolicy(Grown(parts, {}), sets, Steps(RATE, RATE, 0, DAMPING), seed=1)
+    policy = GuidePolicy(Grown(parts, {}), sets, Rates(RATE, RATE, 0, DAMPING), seed=1)
     entries = [
         Entry(1, *fields, None, tokens)
         for *fields, tokens in zip(QUESTIONS, LOGGED, REWARDS, TOKEN_REWARDS, strict=True)

@@ -13,7 +13,7 @@ def grown_by(parser, question, parse):
 
 
 def derivations(parts, question, parse):
-    language = parts.analyser.copier.language
+    language = parts.language
     tree, analysis = language.read(parse), parts.analyser.analyse(parts.reader.question(question))
     return Paths(parts).of(analysis, language.linearize(tree), tree.depths())
 
