@@ -28,8 +28,16 @@ _mappings: WeakValueDictionary[tuple[int, ...], NDArray[Any]] = WeakValueDiction
 def save_arrays(folder: Path, arrays: Arrays) -> None:
     folder.mkdir(parents=True)
     for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", np.ascontiguousarray(array), allow_pickle=False)
+        save_array(folder / f"{name}.npy", array)
     (folder / INDEX).write_text(json.dumps({name: _describe(array) for name, array in arrays.items()}), "utf-8")
+
+
+def save_array(path: Path, array: NDArray[Any]) -> None:
+    """The same bytes as `np.save`, whose error on a full disk does not say that it is full."""
+    array = np.ascontiguousarray(array)
+    with path.open("wb") as stream:
+        np.lib.format.write_array_header_1_0(stream, np.lib.format.header_data_from_array_1_0(array))
+        stream.write(array.reshape(-1).view(np.uint8).data)
 
 
 def load_arrays(folder: Path) -> Arrays:

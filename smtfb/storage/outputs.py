@@ -23,6 +23,8 @@ from smtfb.progress import log
 
 MANIFEST = "manifest.json"
 _KEY = "key.json"
+_LEFTOVERS = ("result", "result-journal", "replaced", f"draft-{_KEY}")
+"""What a killed run may leave beside its checkpoints. The journal is SQLite's."""
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -137,7 +139,7 @@ def whole_output(
 
 @contextmanager
 def _locked(partial: Path, output: object) -> Iterator[None]:
-    ours = {"lock", _KEY, f"draft-{_KEY}", "result", "checkpoints", "replaced"}
+    ours = {"lock", _KEY, "checkpoints", *_LEFTOVERS}
     if partial.exists() and (not partial.is_dir() or {entry.name for entry in partial.iterdir()} - ours):
         raise InputError(f"{partial} is in the way and was not written by smtfb; move it, or choose another --output")
     lock = FileLock(partial / "lock")
@@ -156,8 +158,8 @@ def _locked(partial: Path, output: object) -> Iterator[None]:
 
 def _adopt(partial: Path, work: Work, key: Mapping[str, object], force: bool) -> None:
     """Keep the checkpoints of an earlier run with the same key, and nothing else of it."""
-    _remove(work.result)
-    _remove(partial / "replaced")
+    for name in _LEFTOVERS:
+        _remove(partial / name)
     if _has_checkpoints(partial):
         earlier, now = json.loads((partial / _KEY).read_bytes()), json.loads(json.dumps(key))
         changed = sorted(name for name in earlier.keys() | now.keys() if earlier.get(name) != now.get(name))

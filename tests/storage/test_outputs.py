@@ -89,3 +89,12 @@ def test_outputs_that_cannot_work_are_refused_at_once(tmp_path, monkeypatch, out
     monkeypatch.chdir(tmp_path / "empty")
     with pytest.raises(InputError, match=message):
         check_output(output, force=True, inputs=[tmp_path / "model"])
+
+
+def test_what_a_killed_import_leaves_is_cleared(tmp_path):
+    (tmp_path / "out.partial").mkdir()
+    for name in "lock", "result", "result-journal":
+        (tmp_path / "out.partial" / name).write_text("half")
+    with whole_output(tmp_path / "out") as work:
+        assert not list(work.result.parent.glob("result*"))
+        work.result.touch()
