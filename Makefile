@@ -7,6 +7,8 @@ TORCH ?= torch==2.13.0
 PYTEST_FLAGS ?= --numprocesses auto --maxprocesses 8 --dist loadfile
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
+# The tests start hundreds of processes, which would each compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint test-wheel test-lowest sanitize clean
 
@@ -25,9 +27,10 @@ lint: $(VENV)/.dev
 
 # The tests against a wheel that is built from the sdist, under $(PYTHON), with the newest or the lowest versions that
 # pyproject.toml allows. `neural` is left out by default, because PyPI's PyTorch brings gigabytes of CUDA libraries.
-# PYTHONSAFEPATH keeps the tests' subprocesses from importing the source tree in place of the wheel.
+# In the tests' subprocesses, the .pth file makes our deprecation warnings errors, and PYTHONSAFEPATH hides the source tree.
 WHEEL_EXTRAS ?= cluster,dev,osm,web
 BUILD_REQUIREMENTS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
+STRICT_WARNINGS := import warnings; warnings.filterwarnings("error", category=DeprecationWarning, module="smtfb")
 test-wheel: RESOLUTION := highest
 test-lowest: RESOLUTION := lowest-direct
 test-wheel test-lowest: export VIRTUAL_ENV = $(abspath build/$@)
@@ -38,6 +41,7 @@ test-wheel test-lowest:
 		--requirements - --requirements pyproject.toml --extra $(WHEEL_EXTRAS)
 	build/$@/bin/uv build --no-build-isolation --python build/$@ --out-dir build/$@/dist
 	build/$@/bin/uv pip install --no-deps build/$@/dist/*.whl
+	cd build/$@/lib/python*/site-packages && echo '$(STRICT_WARNINGS)' > strict_warnings.pth
 	PATH="$$VIRTUAL_ENV/bin:$$PATH" PYTHONSAFEPATH=1 pytest $(PYTEST_FLAGS)
 
 # The tests under AddressSanitizer and UBSan, on a copy so that the ordinary build stays. Needs GCC.
