@@ -59,7 +59,7 @@ def main() -> None:
         "disk, MB",
     ]
     print_table("cDC without a dev set: seconds (CPU seconds)", header, rows)
-    files = {path for shard in logs.decoded_shards(task, logbook) for path in (shard.forests_path, shard.logged_path)}
+    files = {path for shard in logs.decoded_shards(task, logbook) for path in (shard.forests.path, shard.logged.path)}
     print(f"\nThe whole log's forests take {sum(file.stat().st_size for file in files) / 1e9:.1f} GB.")
 
 

@@ -23,6 +23,7 @@ from smtfb.learning.counterfactual.shards import DecodedShard, decode_shards, sh
 from smtfb.learning.logs.definition import definition_of
 from smtfb.learning.logs.ratings import Rater, judge_by_bleu
 from smtfb.learning.policy import softmax
+from smtfb.parallel import Workers
 from smtfb.pipeline.learn import open_logbook
 from smtfb.storage.outputs import replacing
 
@@ -36,7 +37,9 @@ def opened(path: Path) -> Any:
 
 
 def store_of(task: Task) -> ForestStore:
-    return ForestStore(task.folder / "forests", LearnSettings.forest_edges, task.jobs)
+    return ForestStore(
+        task.folder / "forests", LearnSettings.forest_edges, opened(task.baseline).weights, Workers(task.jobs)
+    )
 
 
 def read(path: Path) -> Iterator[dict[str, Any]]:
@@ -99,7 +102,7 @@ def spreadsheet(task: Task) -> smtfb.Log:
 
 def decoded_shards(task: Task, logbook: Logbook) -> list[DecodedShard]:
     model = opened(task.baseline)
-    return decode_shards(shards_of(logbook, model, stand_ins(task)), store_of(task), model.weights)
+    return decode_shards(shards_of(logbook, model, stand_ins(task)), store_of(task))
 
 
 def stand_ins(task: Task) -> dict[str, Any]:
@@ -116,10 +119,10 @@ def _entries(task: Task, random: np.random.Generator | None) -> Iterator[dict[st
         for line in numbers
     ]
     logbook, baseline = open_logbook(smtfb.Log(unrated)), opened(task.baseline)
-    definition = definition_of(baseline)
+    definition, store = definition_of(baseline), store_of(task)
     for shard in shards_of(logbook, baseline, stand_ins(task)):
-        model: Any = shard.model
-        forests = store_of(task).forests(model, model.weights, shard.texts())
+        model: Any = shard.texts.model
+        forests = store.file(shard.texts).open()
         for place, source in enumerate(shard.sources.tolist()):
             found = kbest(forests[place], model.weights, 1 if random is None else definition.k)
             shares = softmax(definition.alpha * np.array(found.scores))

@@ -16,14 +16,14 @@ from recipe import remembered
 from smtfb.decoding.forests import kbest, prune
 from smtfb.learning.counterfactual.appraisal import appraise
 from smtfb.learning.counterfactual.candidates import UNREACHED, Columns
-from smtfb.learning.counterfactual.listing import list_candidates
+from smtfb.learning.counterfactual.listing import Listing
 from smtfb.learning.counterfactual.reward_model import INPUTS, RewardModel
 from smtfb.learning.counterfactual.survey import survey
 from smtfb.learning.logs.definition import definition_of
 from smtfb.learning.logs.ratings import bleu_rewards
 from smtfb.learning.metrics import METRICS
 from smtfb.learning.policy import softmax
-from smtfb.parallel import ordered_map
+from smtfb.parallel import Workers, ordered_map
 from smtfb.pipeline.learn import open_logbook
 from smtfb.storage.outputs import digest
 
@@ -60,19 +60,17 @@ def test_scores(task: Task, models: Mapping[str, Path]) -> dict[str, dict[str, f
 
 def reward_model_errors(task: Task) -> list[list[object]]:
     """With the share of logged outputs that were recovered from their text."""
-    model, rows = logs.opened(task.baseline), []
+    model, workers, rows = logs.opened(task.baseline), Workers(task.jobs), []
     columns, definition = Columns(model.dense_features), definition_of(model)
     for kind, variants in (
         ("deterministic", [*((inputs, True) for inputs in INPUTS), ("contrasts", False)]),
         ("stochastic", [("contrasts", True)]),
     ):
         logbook, folder = open_logbook(smtfb.Log(getattr(logs, kind)(task))), logs.store_of(task).folder
-        tables = list_candidates(
-            logs.decoded_shards(task, logbook), model.weights, definition, columns, folder, task.jobs
-        )
+        tables = Listing(model.weights, definition, columns).tables(logs.decoded_shards(task, logbook), folder, workers)
         entries, reached = np.arange(len(logbook)), sum((table.load().logged != UNREACHED).sum() for table in tables)
         for inputs, cross_fitted in variants:
-            fitted = RewardModel(logbook, tables, entries, jobs=task.jobs, inputs=inputs, cross_fitted=cross_fitted)
+            fitted = RewardModel(logbook, tables, entries, workers, inputs=inputs, cross_fitted=cross_fitted)
             micro, macro, control = fitted.errors
             figures = [f"{figure:.2f}" for figure in (100 * micro, 100 * macro, control)]
             rows.append([task.name, kind, inputs, cross_fitted, *figures, f"{reached:,} of {len(logbook):,}"])
@@ -87,9 +85,10 @@ def estimates(task: Task) -> list[list[object]]:
     logbook, parts = open_logbook(smtfb.Log(list(chain(*drawn)))), np.split(np.arange(LOGS * ENTRIES), LOGS)
     earned, rows = _watch_rewards(target, drawn[0], task.texts("train")[1]), []
     with TemporaryDirectory(dir=task.folder) as folder:
-        found = survey(target, logbook, definition_of(target), Path(folder), task.jobs)
+        workers = Workers(task.jobs)
+        found = survey(target, logbook, definition_of(target), Path(folder), workers)
         for best, truth in zip((False, True), np.sum(earned, axis=0) / ENTRIES, strict=True):
-            evidence = [found.evidence(part, best=best, regressor=None, seed=1, jobs=task.jobs) for part in parts]
+            evidence = [found.evidence(part, best=best, regressor=None, seed=1, workers=workers) for part in parts]
             sources = logbook.sources[parts[0]]
             appraisals = [appraise(own, sources, clip=None, resamples=200, seed=1) for own in evidence]
             misses = {"the log's mean": [a.log_mean.value - truth for a in appraisals]}

@@ -7,7 +7,7 @@ from statistics import fmean
 import recipe
 import smtfb
 from recipe import lines, made, print_table
-from smtfb.learning.settings import ALGORITHMS
+from smtfb.learning.algorithms import ALGORITHMS
 
 PAIRS = 100
 FROM_FEEDBACK = [name for name, algorithm in ALGORITHMS.items() if not algorithm.references]

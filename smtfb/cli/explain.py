@@ -1,6 +1,7 @@
 """Prints what `--explain` shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from smtfb.cli.options import print_lines, to_json
@@ -8,31 +9,53 @@ from smtfb.errors import InputError
 from smtfb.text.lines import TextFile
 
 if TYPE_CHECKING:
+    from smtfb.decoding.results import Hypothesis, Result
+    from smtfb.training.chart_model import ChartModel
     from smtfb.training.model import Model
 
 
 def print_explanations(
-    model: "Model[Any]", text: TextFile, kbest: int | None, all_derivations: bool, as_json: bool, jobs: int | None
+    model: "Model[Any]", text: TextFile, k: int, *, distinct: bool, as_json: bool, jobs: int | None, cluster: str | None
 ) -> None:
     """A block for each output, ended by an empty line; as JSON, a line for each."""
-    from smtfb.decoding.explanation import applied_rules, explanation_lines
-    from smtfb.decoding.results import Hypothesis, Tally
+    from smtfb.decoding.results import Tally
     from smtfb.training.chart_model import ChartModel
 
     if not isinstance(model, ChartModel):
         raise InputError(f"--explain shows rules, which a {model.manifest.backend} parser lacks; use --kbest instead")
-    tally = Tally(text.name)
-    results = model.stream(text, kbest or 1, distinct=not all_derivations, jobs=jobs)
-    for number, result in enumerate(tally.watch(results)):
-        for found in cast("Sequence[Hypothesis]", result.hypotheses):
-            if as_json:
-                rules = [rule._asdict() for rule in applied_rules(found, model.weights)]
-                explained = {"output": found.output, "score": found.score, "features": found.features, "rules": rules}
-                print_lines([to_json({"id": number, **explained})])
-            else:
-                print_lines([f"{number} ||| {found.output}", *explanation_lines(found, model.weights), ""])
-        if not result.hypotheses:
-            empty = {"id": number, "output": "", "score": None, "features": {}, "rules": []}
-            print_lines([to_json(empty)] if as_json else [f"{number} ||| ", ""])
+    tally, explain = Tally(text.name), partial(_explained, model, k, distinct, as_json)
+    for counts, lines in model.map(explain, enumerate(model.checked(text)), jobs, cluster):
+        tally.count(counts)
+        print_lines(lines)
     tally.report()
     tally.fail_if_refused()
+
+
+def _explained(
+    model: "ChartModel[Any]", k: int, distinct: bool, as_json: bool, numbered: tuple[int, str]
+) -> tuple["Result", list[str]]:
+    """Derivations stay where they were found, so their text is made there."""
+    number, line = numbered
+    result = model.decode(line, k, distinct=distinct)
+    found = cast("list[Hypothesis]", result.hypotheses)
+    return result._replace(hypotheses=()), list((_objects if as_json else _blocks)(model, number, found))
+
+
+def _blocks(model: "ChartModel[Any]", number: int, found: "list[Hypothesis]") -> Iterator[str]:
+    from smtfb.decoding.explanation import explanation_lines
+
+    for hypothesis in found:
+        yield from (f"{number} ||| {hypothesis.output}", *explanation_lines(hypothesis, model.weights), "")
+    if not found:
+        yield from (f"{number} ||| ", "")
+
+
+def _objects(model: "ChartModel[Any]", number: int, found: "list[Hypothesis]") -> Iterator[str]:
+    from smtfb.decoding.explanation import applied_rules
+
+    for hypothesis in found:
+        rules = [rule._asdict() for rule in applied_rules(hypothesis, model.weights)]
+        described = {"output": hypothesis.output, "score": hypothesis.score, "features": hypothesis.features}
+        yield to_json({"id": number, **described, "rules": rules})
+    if not found:
+        yield to_json({"id": number, "output": "", "score": None, "features": {}, "rules": []})

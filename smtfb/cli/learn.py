@@ -39,15 +39,15 @@ from smtfb.text.lines import TextFile
 @options.as_json
 @options.force
 @options.jobs
+@options.cluster
 @options.quiet
 def learn(model: str, log: str, encoding: str, as_json: bool, **others: Any) -> None:
     """Improve MODEL from a log of rated outputs. It needs no references."""
     from smtfb.pipeline.learn import learn
-    from smtfb.training.folder import HISTORY
 
     others["dev_source"] = options.text_file(others["dev_source"], encoding)
     others["dev_reference"] = options.text_files(others["dev_reference"], encoding)
     opened = options.load_model(model, others)
     learnt = learn(opened, log=TextFile(log, encoding), **others)
     if as_json:
-        options.print_lines((learnt.folder / HISTORY).read_text("utf-8").splitlines())
+        options.print_history(learnt)

@@ -42,6 +42,7 @@ def log() -> None:
 @options.force
 @options.as_json
 @options.jobs
+@options.cluster
 @options.quiet
 def simulate(model: str, source: str, reference: tuple[str, ...], encoding: str, as_json: bool, **given: Any) -> None:
     """Log MODEL's outputs, rated against references: by sentence BLEU, or for a parser by exact match."""

@@ -26,6 +26,7 @@ def _silence(_context: click.Context, _option: click.Parameter, quiet: bool) -> 
 
 quiet = click.option("--quiet", is_flag=True, expose_value=False, callback=_silence, help="Print no progress.")
 jobs = click.option("--jobs", type=click.IntRange(1, 1024), help="Threads.  [default: the usable cores]")
+cluster = click.option("--cluster", metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
 seed = click.option("--seed", type=click.IntRange(min=0), default=1, help="Seed of all random choices.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print results as JSON.")
 encoding = click.option("--encoding", default="utf-8", help="Encoding of the text files that are read.")
@@ -58,6 +59,13 @@ def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
         sys.stdout.buffer.write(f"{line}\n".encode())
         sys.stdout.buffer.flush()
+
+
+def print_history(model: "Model[Any]") -> None:
+    """Of the run that made it, as JSON."""
+    from smtfb.training.folder import HISTORY
+
+    print_lines((model.folder / HISTORY).read_text("utf-8").splitlines())
 
 
 def to_json(value: object) -> str:

@@ -46,7 +46,12 @@ class Recording:
             raise click.UsageError(f"--sample shows one drawn output; leave out --{name.replace('_', '-')}")
 
     def results(
-        self, model: "Model[Any]", text: TextFile, decode: Callable[[str], "Result"], jobs: int | None
+        self,
+        model: "Model[Any]",
+        text: TextFile,
+        decode: Callable[[str], "Result"],
+        jobs: int | None,
+        cluster: str | None = None,
     ) -> Iterator[tuple[int | str, "Result"]]:
         """Each line's id and result. `decode` gives the best outputs."""
         from smtfb.learning.logs.recording import Recorder
@@ -58,7 +63,7 @@ class Recording:
         recorder = Recorder(model, self.log, definition, seed=self.seed, decode=decode)
         if self.log and not self.with_ids:
             report.info("%s: line N of the input has the id %s-N", self.log, recorder.run)
-        for number, shown in enumerate(recorder.stream(text, with_ids=self.with_ids, jobs=jobs)):
+        for number, shown in enumerate(recorder.stream(text, with_ids=self.with_ids, jobs=jobs, cluster=cluster)):
             yield shown.id if self.log or self.with_ids else number, shown.result
 
 

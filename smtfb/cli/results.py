@@ -1,21 +1,12 @@
 """Prints what the decoding commands find."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from smtfb.cli.options import print_lines, to_json
-from smtfb.text.lines import TextFile
 
 if TYPE_CHECKING:
     from smtfb.decoding.results import Result
-    from smtfb.training.model import Model
-
-
-def print_outputs(
-    model: "Model[Any]", text: TextFile, kbest: int | None, all_derivations: bool, as_json: bool, jobs: int | None
-) -> None:
-    results = model.stream(text, kbest or 1, distinct=not all_derivations, jobs=jobs)
-    print_results(enumerate(results), text.name, kbest is not None, as_json)
 
 
 def print_results(results: Iterable[tuple[int | str, "Result"]], name: str, as_lists: bool, as_json: bool) -> None:

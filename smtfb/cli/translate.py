@@ -2,13 +2,15 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import click
 
 from smtfb.cli import options
 from smtfb.cli.explain import print_explanations
 from smtfb.cli.recording import Recording, recording_options
-from smtfb.cli.results import print_outputs, print_results
+from smtfb.cli.results import print_results
 from smtfb.errors import InputError
 from smtfb.progress import log
 from smtfb.text.lines import TextFile
@@ -21,14 +23,12 @@ from smtfb.text.lines import TextFile
 @options.all_derivations
 @click.option("--explain", is_flag=True, help="Show each output's tree of rules, and what each feature adds.")
 @recording_options
-@options.weights
-@options.pop_limit
-@options.raw
+@options.model_options
 @click.option("--tokenized", is_flag=True, help="Insist that the model takes tokenised text, which it remembers.")
-@options.max_length
 @options.encoding
 @options.as_json
 @options.jobs
+@options.cluster
 @options.quiet
 def translate(
     model: str,
@@ -37,30 +37,26 @@ def translate(
     all_derivations: bool,
     explain: bool,
     recording: Recording,
-    weights: str | None,
-    pop_limit: int | None,
-    raw: bool,
     tokenized: bool,
-    max_length: int,
     encoding: str,
     as_json: bool,
-    jobs: int | None,
+    **others: Any,
 ) -> None:
     """Translate each line with MODEL."""
-    from smtfb.pipeline.load import load
-
     if explain and recording:
         raise click.UsageError("--explain shows no output to log or sample; leave it out")
     recording.refuse_sampling_with(kbest=kbest)
-    opened = load(model, weights=weights, pop_limit=pop_limit, raw=raw, max_length=max_length)
-    if tokenized and (raw or not opened.manifest.settings.get("tokenized")):
+    opened = options.load_model(model, others)
+    if tokenized and (opened.options.raw or not opened.manifest.settings.get("tokenized")):
         raise InputError("--tokenized needs a model that was trained with it, and no --raw")
-    text = TextFile(input_file, encoding)
-    if not recording:
-        (print_explanations if explain else print_outputs)(opened, text, kbest, all_derivations, as_json, jobs)
+    text, k, distinct = TextFile(input_file, encoding), kbest or 1, not all_derivations
+    if explain:
+        print_explanations(opened, text, k, distinct=distinct, as_json=as_json, **others)
         return
-    results = recording.results(
-        opened, text, lambda line: opened.decode(line, kbest or 1, distinct=not all_derivations), jobs
+    results = (
+        recording.results(opened, text, partial(opened.decode, k=k, distinct=distinct), **others)
+        if recording
+        else enumerate(opened.stream(text, k, distinct=distinct, **others))
     )
     print_results(results, text.name, kbest is not None, as_json)
 

@@ -6,20 +6,14 @@ import click
 from click.core import ParameterSource
 
 from smtfb.cli import options
-from smtfb.learning.settings import (
-    ALGORITHMS,
-    FEATURE_SETS,
-    FEEDBACK_TIMEOUT,
-    METRIC_NAMES,
-    OPTIMIZER_NAMES,
-    TuneSettings,
-)
+from smtfb.learning.algorithms import ALGORITHMS
+from smtfb.learning.settings import FEATURE_SETS, FEEDBACK_TIMEOUT, METRIC_NAMES, OPTIMIZER_NAMES, TuneSettings
 from smtfb.text.lines import TextFile
 
 
 @click.command()
 @click.argument("model")
-@click.option("--algo", type=click.Choice(tuple(ALGORITHMS)), required=True, help="The objective.")
+@click.option("--algo", required=True, help=f"One of {', '.join(ALGORITHMS)}; or a .py file with your own objective.")
 @click.option("--source", type=options.FILE, required=True, help="The sentences to tune on.")
 @click.option("--reference", type=options.FILE, multiple=True, help="Their references; may be repeated.")
 @click.option("--metric", type=click.Choice(METRIC_NAMES), default="bleu", help="Compares outputs with references.")
@@ -59,6 +53,7 @@ from smtfb.text.lines import TextFile
 @options.as_json
 @options.force
 @options.jobs
+@options.cluster
 @options.quiet
 def tune(model: str, encoding: str, as_json: bool, **others: Any) -> None:
     """Tune the weights of MODEL on references, on feedback, or on both.
@@ -66,7 +61,6 @@ def tune(model: str, encoding: str, as_json: bool, **others: Any) -> None:
     A neural parser has its own defaults for --epochs, --kbest, --batch-size, --margin and --samples.
     """
     from smtfb.pipeline.tune import tune
-    from smtfb.training.folder import HISTORY
 
     # Settings that the user left alone take the model's own defaults.
     source_of = click.get_current_context().get_parameter_source
@@ -80,7 +74,7 @@ def tune(model: str, encoding: str, as_json: bool, **others: Any) -> None:
     opened = options.load_model(model, others)
     tuned = tune(opened, **others)
     if as_json:
-        options.print_lines((tuned.folder / HISTORY).read_text("utf-8").splitlines())
+        options.print_history(tuned)
 
 
 @click.command()

@@ -31,6 +31,24 @@ class Scored(ABC):
         """For JSON."""
         return {"output": self.output, "score": self.score, "features": self.features}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Derivations refer to a forest and its model, and neither travels.
+        return Described, (self.output, self.score, self.as_object())
+
+
+@dataclass(slots=True)
+class Described(Scored):
+    """An output that another process has found."""
+
+    description: dict[str, Any] = field(repr=False)
+
+    @property
+    def features(self) -> dict[str, float]:
+        return dict(self.description["features"])
+
+    def as_object(self) -> dict[str, object]:
+        return self.description
+
 
 @dataclass(slots=True)
 class Hypothesis(Scored):

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from smtfb.errors import InputError, ResumableError, excerpt
-from smtfb.learning.examples import Example
 from smtfb.learning.feedback import FunctionFeedback, checked_reward
 from smtfb.progress import log
 
@@ -50,9 +49,9 @@ class CommandFeedback(FunctionFeedback):
             self._in_use = False
             self._stop(_GRACE_SECONDS)
 
-    def reward(self, example: Example, output: str) -> float | None:
+    def judge(self, source: str, output: str) -> float | None:
         try:
-            return super().reward(example, output)
+            return super().judge(source, output)
         except _NoReplyError:
             return None
 

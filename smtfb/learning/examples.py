@@ -8,17 +8,21 @@ import numpy as np
 from smtfb.errors import InputError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Example:
-    """Compared by identity: two equal lines are two examples."""
-
     line: int
     """Its place in its file, from 0."""
     source: str
-    references: Sequence[str] = ()
+    references: tuple[str, ...] = ()
     """In the model's tokens."""
     gold: str | None = None
     """What the feedback compares with, such as the right answer."""
+
+
+@dataclass(frozen=True)
+class ExampleSet:
+    name: str
+    examples: Sequence[Example]
 
 
 def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:

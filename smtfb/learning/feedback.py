@@ -12,12 +12,13 @@ from typing import Any
 from smtfb.errors import InputError, excerpt
 from smtfb.learning.examples import Example
 from smtfb.learning.journal import Journal
+from smtfb.parallel import AtHome, Resident
 
 SUCCESS = 0.5
 """The least reward that counts as a success."""
 
 
-class Feedback(ABC):
+class Feedback(Resident, ABC):
     """Threads share one. Outputs are text as the user would see it."""
 
     name = "mean reward"
@@ -27,10 +28,13 @@ class Feedback(ABC):
     def reward(self, example: Example, output: str) -> float | None:
         """From 0 to 1, or None if the output is neither to be promoted nor demoted."""
 
-    def score(self, examples: Sequence[Example], outputs: Sequence[str]) -> float:
+    def outcome(self, example: Example, output: str) -> Any:
+        """What `score` needs to know of an output."""
+        return self.reward(example, output)
+
+    def score(self, examples: Sequence[Example], outcomes: Sequence[Any]) -> float:
         """The quality of a system's outputs, from 0 to 100, under the measure called `name`."""
-        rewards = [reward for reward in map(self.reward, examples, outputs) if reward is not None]
-        return 100 * fmean(rewards or [0])
+        return 100 * fmean([reward for reward in outcomes if reward is not None] or [0])
 
     @contextmanager
     def in_use(self, checkpoints: Path) -> Iterator[None]:
@@ -45,7 +49,10 @@ class Feedback(ABC):
 
 
 class FunctionFeedback(Feedback):
-    """A user's `function(source, output)`. It is called once for each pair, and by one thread at a time."""
+    """A user's `function(source, output)`. It is called once for each pair, and by one thread at a time.
+
+    It never leaves this process: a worker's copy asks the original.
+    """
 
     def __init__(self, function: Callable[[str, str], float | None]) -> None:
         self._rewards = Journal(lambda source, output: checked_reward(function(source, output), output))
@@ -53,8 +60,14 @@ class FunctionFeedback(Feedback):
         self._lock = threading.Lock()
 
     def reward(self, example: Example, output: str) -> float | None:
+        return self.judge(example.source, output)
+
+    def judge(self, source: str, output: str) -> float | None:
         with self._lock:
-            return self._rewards(example.source, output)
+            return self._rewards(source, output)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FunctionFeedback, (AtHome(self.judge),)
 
 
 def checked_reward(given: Any, output: str) -> float | None:

@@ -26,6 +26,8 @@ class Memory:
     fears: list[str] = field(default_factory=list)
     misses: list[int] = field(default_factory=lambda: [0, 0])
     """How many searches in a row have found no failure, and no success."""
+    verdicts: list[bool | None] = field(default_factory=list)
+    """Which of success, failure and no verdict its outputs have had."""
 
 
 @dataclass(frozen=True)

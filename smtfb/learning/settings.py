@@ -1,36 +1,17 @@
-"""The algorithms and settings of tuning. Light enough for the command line to import."""
+"""The settings of tuning. Light enough for the command line to import."""
 
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from smtfb.decoding.limits import MAX_KBEST
 from smtfb.errors import InputError
+from smtfb.learning.algorithms import ALGORITHMS
 
+if TYPE_CHECKING:
+    from smtfb.learning.objective import Objective
 
-class Algorithm(NamedTuple):
-    references: bool = False
-    feedback: bool = False
-    """Whether it needs them."""
-    batch: bool = False
-    """It optimises over all k-best lists at once. The others follow an objective's gradient, a minibatch at a time."""
-
-
-ALGORITHMS = {
-    "mert": Algorithm(references=True, batch=True),
-    "mira": Algorithm(references=True, batch=True),
-    "pro": Algorithm(references=True, batch=True),
-    "rampion": Algorithm(references=True),
-    "ramp": Algorithm(feedback=True),
-    "ramp-search": Algorithm(feedback=True),
-    "ramp1": Algorithm(feedback=True),
-    "ramp2": Algorithm(feedback=True),
-    "ramp+t": Algorithm(feedback=True),
-    "rebol": Algorithm(references=True, feedback=True),
-    "mrt": Algorithm(feedback=True),
-    "mrt+neg": Algorithm(feedback=True),
-}
 METRIC_NAMES = ("bleu", "chrf", "ter", "exact")
 OPTIMIZER_NAMES = ("sgd", "adagrad", "adadelta")
 FEATURE_SETS = ("dense", "sparse")
@@ -40,6 +21,8 @@ FEEDBACK_TIMEOUT = 60.0
 @dataclass(frozen=True)
 class TuneSettings:
     algo: str
+    own_objective: "Objective | None" = None
+    """A user's, which `algo` then only names."""
     metric: str = "bleu"
     """What compares outputs with references."""
     features: str | None = None
@@ -76,14 +59,17 @@ class TuneSettings:
     """For `mert`: random starting points, and random directions besides the axes."""
 
     def __post_init__(self) -> None:
-        choices = {"algo": ALGORITHMS, "metric": METRIC_NAMES, "features": FEATURE_SETS, "optimizer": OPTIMIZER_NAMES}
-        check_settings(self, choices, _RANGES)
+        choices = {"metric": METRIC_NAMES, "features": FEATURE_SETS, "optimizer": OPTIMIZER_NAMES}
+        check_settings(self, choices if self.own_objective else {"algo": ALGORITHMS, **choices}, _RANGES)
         if self.algo == "mert" and self.features == "sparse":
             raise InputError("mert moves dense weights only; use mira or pro with --features sparse")
 
     @property
-    def algorithm(self) -> Algorithm:
-        return ALGORITHMS[self.algo]
+    def batch(self) -> bool:
+        return not self.own_objective and ALGORITHMS[self.algo].batch
+
+    def objective(self) -> "Objective":
+        return self.own_objective or ALGORITHMS[self.algo].objective()
 
 
 def check_settings(

@@ -1,67 +1,61 @@
 """Puts a tuning run together: the learner for an algorithm, and the measure that picks its epoch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from smtfb._ext.weights import Weights
 from smtfb.decoding.results import Result, Tally
 from smtfb.decoding.weights import is_sparse
 from smtfb.errors import InputError
-from smtfb.learning.catalog import OBJECTIVES
-from smtfb.learning.examples import Example, hold_out
+from smtfb.learning.charts import Charts
+from smtfb.learning.examples import Example, ExampleSet, hold_out
 from smtfb.learning.feedback import SUCCESS, Feedback
 from smtfb.learning.history import History
 from smtfb.learning.linear_ascent import LinearAscent
 from smtfb.learning.log_linear import LogLinearPolicy
 from smtfb.learning.loop import Learner, Observer, Schedule, Validation, train
 from smtfb.learning.metrics import METRICS
-from smtfb.learning.online import Ascent, OnlineLearner
+from smtfb.learning.moving_weights import MovingWeights
+from smtfb.learning.online import Ascent, Coach, OnlineLearner
 from smtfb.learning.policy import Candidate, Policy
 from smtfb.learning.settings import TuneSettings
-from smtfb.parallel import ordered_map
+from smtfb.parallel import Workers
 from smtfb.progress import Stopwatch, log, track
 from smtfb.training.chart_model import ChartModel
-from smtfb.training.model import RefusedError
 
-
-@dataclass(frozen=True)
-class ExampleSet:
-    name: str
-    examples: Sequence[Example]
+Measure: TypeAlias = Callable[[Example, Candidate | None], Any]
+"""What validation needs to know of an example's best output."""
 
 
 def with_features(model: ChartModel[Any], settings: TuneSettings) -> ChartModel[Any]:
     """The model, opened so that it computes the features to tune."""
     if settings.features == "dense" and settings.algo != "mert" and any(map(is_sparse, model.weights)):
         raise InputError("the model has sparse weights, which only mert can hold still; leave out --features dense")
-    wanted = settings.features == "sparse" or (settings.features is None and not settings.algorithm.batch)
+    wanted = settings.features == "sparse" or (settings.features is None and not settings.batch)
     return model.with_options(sparse=True) if wanted and not model.sparse else model
 
 
 class AnyTuning(ABC):
     """For any kind of policy. With feedback, that picks the epoch; otherwise the metric does."""
 
-    def __init__(
-        self, settings: TuneSettings, feedback: Feedback | None, jobs: int | None, decoding: Stopwatch
-    ) -> None:
-        self._settings, self._feedback, self._jobs, self._decoding = settings, feedback, jobs, decoding
+    def __init__(self, settings: TuneSettings, feedback: Feedback | None, decoding: Stopwatch) -> None:
+        self._settings, self._feedback, self._decoding = settings, feedback, decoding
         self._metric, self._asking = METRICS[settings.metric], Stopwatch()
 
     @abstractmethod
-    def _look_at(self, example: Example) -> Result:
-        """Its words, or why it is refused."""
+    def _look_at(self, examples: Sequence[Example]) -> Iterable[Result]:
+        """The words of each, or why it is refused."""
 
     @abstractmethod
     def _learner(self, examples: Sequence[Example]) -> Learner: ...
 
     @abstractmethod
-    def _best(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Candidate | None]:
-        """Each example's best output under other weights."""
+    def _measure_best(self, measure: Measure, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Any]:
+        """Of each example's best output under other weights."""
 
     def run(
         self,
@@ -91,9 +85,8 @@ class AnyTuning(ABC):
 
     def _usable(self, data: ExampleSet) -> list[Example]:
         """Parse each example once, and leave out those that are blank or refused."""
-
         tally, usable = Tally(data.name), []
-        results = track(ordered_map(self._look_at, data.examples, self._jobs), "extracting", len(data.examples))
+        results = track(self._look_at(data.examples), "extracting", len(data.examples))
         for example, result in zip(data.examples, results, strict=True):
             tally.count(result, example.line + 1)
             if result.words:
@@ -106,23 +99,21 @@ class AnyTuning(ABC):
         return usable
 
     def _online_learner(self, policy: Policy[Any], ascent: Ascent, examples: Sequence[Example]) -> Learner:
-        objective = OBJECTIVES[self._settings.algo]
-        return OnlineLearner(policy, ascent, examples, objective, self._feedback, self._settings, self._asking)
+        coach = Coach(policy, self._settings.objective(), self._feedback, self._settings, self._asking)
+        return OnlineLearner(ascent, coach, examples)
 
     def _score(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> float:
-        found, feedback = zip(examples, self._best(examples, weights), strict=True), self._feedback
-        if feedback is None:
-            rows = [self._metric.statistics([best.output if best else ""], e.references) for e, best in found]
-            return 100 * self._metric.score(np.concatenate(rows))
+        feedback, metric, asking = self._feedback, self._metric, self._asking
 
-        def judged(pair: tuple[Example, Candidate | None]) -> str:
-            example, best = pair
+        def measure(example: Example, best: Candidate | None) -> Any:
+            if feedback is None:
+                return metric.statistics([best.output if best else ""], example.references)
             text = best.text if best else ""
-            with self._asking:
-                feedback.reward(example, text)  # On this thread, so that scoring finds it cached.
-            return text
+            with asking:
+                return feedback.outcome(example, text)
 
-        return feedback.score(examples, list(ordered_map(judged, found, self._jobs)))
+        found = list(self._measure_best(measure, examples, weights))
+        return feedback.score(examples, found) if feedback else 100 * metric.score(np.concatenate(found))
 
 
 class Tuning(AnyTuning):
@@ -133,54 +124,59 @@ class Tuning(AnyTuning):
         model: ChartModel[Any],
         settings: TuneSettings,
         feedback: Feedback | None,
-        jobs: int | None,
+        workers: Workers,
         stand_ins: Mapping[Example, ChartModel[Any]] | None = None,
     ) -> None:
         """`model` comes from `with_features`. `stand_ins` decode the examples that it has learnt by heart."""
-        self._policy = LogLinearPolicy(
-            lambda example: (stand_ins or {}).get(example, model), model.weights, leave_one_out=settings.leave_one_out
-        )
-        self._model = model
-        super().__init__(settings, feedback, jobs, self._policy.decoding)
+        self._model, self._workers = model, workers
+        self._charts = Charts(model, stand_ins, leave_one_out=settings.leave_one_out)
+        self._tried = LogLinearPolicy(self._charts, MovingWeights(model.weights))
+        """Under the starting weights, and later under those that are being validated."""
+        super().__init__(settings, feedback, self._charts.decoding)
 
     def hopes(self, data: ExampleSet) -> dict[Example, str]:
         """For each example that has one, the likeliest output that succeeds, in the model's tokens."""
-
-        def hope(example: Example) -> str | None:
-            candidates = self._policy.candidates(example, self._settings.kbest)
-            for candidate in candidates.ranked(candidates.scores) if candidates else ():
-                if self._feedback and (self._feedback.reward(example, candidate.text) or 0) >= SUCCESS:
-                    return candidate.output
-            return None
-
-        examples = self._usable(data)
-        found = track(ordered_map(hope, examples, self._jobs), "finding hopes", len(examples))
+        assert self._feedback
+        examples, hope = self._usable(data), partial(_hope, self._tried, self._settings.kbest, self._feedback)
+        found = track(self._each(hope, examples), "finding hopes", len(examples))
         return {example: output for example, output in zip(examples, found, strict=True) if output}
 
-    def _look_at(self, example: Example) -> Result:
-        try:
-            prepared = self._policy.prepared(example)
-        except (RefusedError, OverflowError) as error:
-            return Result(refusal=str(error))
-        return Result((), prepared.words, prepared.unknown_words)
+    def _each(self, function: Callable[[Example], Any], examples: Sequence[Example]) -> Iterable[Any]:
+        return self._workers.map(function, examples, home=self._charts.home)
+
+    def _look_at(self, examples: Sequence[Example]) -> Iterable[Result]:
+        return self._each(self._charts.look_at, examples)
 
     def _learner(self, examples: Sequence[Example]) -> Learner:
-        settings, policy, jobs = self._settings, self._policy, self._jobs
-        if not settings.algorithm.batch:
-            return self._online_learner(policy, LinearAscent(policy, examples, settings, jobs), examples)
+        settings, weights, workers = self._settings, self._model.weights, self._workers
+        if not settings.batch:
+            policy = LogLinearPolicy(self._charts, MovingWeights(weights))
+            return self._online_learner(policy, LinearAscent(policy, examples, settings, workers), examples)
         from smtfb.learning.reference.batch import BatchLearner  # These import scipy.
         from smtfb.learning.reference.mert import Mert
         from smtfb.learning.reference.mira import LARGEST_STEP, BatchMira
         from smtfb.learning.reference.pro import Pro
 
         optimizer = {
-            "mert": Mert(self._model.dense_features, settings.restarts, settings.directions, jobs),
+            "mert": Mert(self._model.dense_features, settings.restarts, settings.directions, workers.jobs),
             "mira": BatchMira(settings.learning_rate or LARGEST_STEP),
             "pro": Pro(settings.l2),
         }[settings.algo]
-        return BatchLearner(policy, examples, optimizer, self._metric, settings.kbest, jobs)
+        return BatchLearner(self._charts, weights, examples, optimizer, self._metric, settings.kbest, workers)
 
-    def _best(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Candidate | None]:
-        compiled = Weights(weights)
-        lists = ordered_map(lambda example: self._policy.candidates(example, 1, compiled), examples, self._jobs)
-        return (candidates.best if candidates else None for candidates in lists)
+    def _measure_best(self, measure: Measure, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Any]:
+        self._tried.weights.replace(weights)
+        return self._each(partial(_measured, self._tried, measure), examples)
+
+
+def _hope(policy: LogLinearPolicy, k: int, feedback: Feedback, example: Example) -> str | None:
+    candidates = policy.candidates(example, k)
+    for candidate in candidates.ranked(candidates.scores) if candidates else ():
+        if (feedback.reward(example, candidate.text) or 0) >= SUCCESS:
+            return candidate.output
+    return None
+
+
+def _measured(policy: LogLinearPolicy, measure: Measure, example: Example) -> Any:
+    candidates = policy.candidates(example, 1)
+    return measure(example, candidates.best if candidates else None)

@@ -8,7 +8,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from smtfb.errors import InputError
 from smtfb.learning.counterfactual.estimators import Slopes
 from smtfb.learning.counterfactual.learner import Scores
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
@@ -95,14 +94,12 @@ def learn(parser: NeuralParser, lesson: Lesson, folder: FilePath) -> None:
     logbook, settings, policy = lesson.logbook, lesson.settings, NeuralPolicy(parser)
     rate = settings.learning_rate or (REWEIGHTED_RATE if settings.estimator.reweighted else FEEDBACK_RATE)
     logged = LoggedNetwork(policy, logbook, rate, settings.seed)
-    if settings.features is not None:
-        raise InputError("--features does not apply to a neural parser; leave it out")
     if lost := sum(not logged.written(number) for number in track(range(len(logbook)), "reading")):
         log.warning("%s: the parser cannot write the output of %d of %d entries", logbook.name, lost, len(logbook))
     exam = exam_for(parser, lesson)
     questions = [item.question for item in exam.items]
     validation = Validation(exam.name, lambda parameters: exam.score(policy.best(questions, parameters)))
-    with learning(lesson.jobs):
+    with learning(lesson.workers.jobs):
         parameters, history = lesson.teach(logged, validation, DEFAULTS)
     parser.write_learnt(parameters, history, lesson.run, folder)
 

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -20,7 +21,7 @@ from smtfb.neural.options import Question
 from smtfb.neural.parts import load_network, load_reader, save_network
 from smtfb.neural.search import Written, beam_search, sample, score_paths
 from smtfb.neural.settings import BEAM, MARGIN
-from smtfb.parallel import batches_on_arrival
+from smtfb.parallel import ClusterAddress, Workers, batches_on_arrival
 from smtfb.semantic.any_parser import MAX_WIDTH, AnyParser
 from smtfb.training.folder import copy_parts
 from smtfb.training.model import RefusedError, check_kbest
@@ -57,14 +58,26 @@ class BatchedParser(AnyParser):
         return self._decode_all([line], k)[0]
 
     def stream(
-        self, lines: Iterable[str], k: int = 1, *, distinct: bool = True, jobs: int | None = None
+        self,
+        lines: Iterable[str],
+        k: int = 1,
+        *,
+        distinct: bool = True,
+        jobs: int | None = None,
+        cluster: ClusterAddress = None,
     ) -> Iterator[Result]:
         """The lines that have arrived are decoded together. Parses are always distinct."""
         check_kbest(k)
-        for batch in batches_on_arrival(self.checked(lines), max(1, _BATCH * BEAM // max(k, BEAM))):
-            with threads(jobs):
-                results = self._decode_all(batch, k)
-            yield from results
+        with self.workers(jobs, cluster):
+            for batch in batches_on_arrival(self.checked(lines), max(1, _BATCH * BEAM // max(k, BEAM))):
+                with threads(jobs):
+                    results = self._decode_all(batch, k)
+                yield from results
+
+    def workers(self, jobs: int | None, cluster: ClusterAddress) -> AbstractContextManager[Workers]:
+        if cluster is not None:
+            raise InputError(f"a {self.manifest.backend} parser runs on one machine; leave out --cluster")
+        return super().workers(jobs, cluster)
 
 
 class NeuralParser(BatchedParser):

@@ -14,10 +14,10 @@ from smtfb.decoding.results import Result
 from smtfb.learning.examples import Example
 from smtfb.learning.feedback import Feedback
 from smtfb.learning.loop import Learner, State
-from smtfb.learning.online import TermsOf
-from smtfb.learning.policy import Candidate, Candidates, Term
+from smtfb.learning.online import Coach, Turn
+from smtfb.learning.policy import Candidates, Term
 from smtfb.learning.settings import TuneSettings
-from smtfb.learning.tuning import AnyTuning
+from smtfb.learning.tuning import AnyTuning, Measure
 from smtfb.neural.network import Network
 from smtfb.neural.optimizer import Optimizer, Parameters, parameters_of, with_parameters
 from smtfb.neural.options import Question
@@ -142,15 +142,15 @@ class NeuralAscent:
         rate = settings.learning_rate or FEEDBACK_RATE
         self._optimizer = Optimizer(policy.network, rate, average=settings.average, clip=1)
 
-    def step(self, examples: Sequence[Example], terms_of: TermsOf, random: np.random.Generator) -> int:
-        found = {}
-        for example, listed in zip(examples, Batch(self._policy, examples, self._k).lists, strict=True):
+    def step(self, turns: Sequence[Turn], coach: Coach, random: np.random.Generator) -> int:
+        examples, found = [turn.example for turn in turns], {}
+        for turn, listed in zip(turns, Batch(self._policy, examples, self._k).lists, strict=True):
             try:
-                terms = terms_of(example, listed)
+                terms = coach.terms(turn, listed)
             except NoParseError:
                 continue
             if terms := [term for term in terms if term.coefficient and (term.tokens is None or any(term.tokens))]:
-                found[example] = terms
+                found[turn.example] = terms
         if found:
             torch.manual_seed(random.integers(2**63))
             self._policy.network.train()
@@ -174,15 +174,14 @@ class NeuralAscent:
 class NeuralTuning(AnyTuning):
     def __init__(self, parser: NeuralParser, settings: TuneSettings, feedback: Feedback | None) -> None:
         self._policy = NeuralPolicy(parser)
-        # PyTorch has its own threads, and the rest holds the GIL.
-        super().__init__(settings, feedback, 1, self._policy.decoding)
+        super().__init__(settings, feedback, self._policy.decoding)
 
-    def _look_at(self, example: Example) -> Result:
-        return self._policy.parser.look_at(example.source)
+    def _look_at(self, examples: Sequence[Example]) -> Iterable[Result]:
+        return (self._policy.parser.look_at(example.source) for example in examples)
 
     def _learner(self, examples: Sequence[Example]) -> Learner:
         return self._online_learner(self._policy, NeuralAscent(self._policy, self._settings), examples)
 
-    def _best(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Candidate | None]:
+    def _measure_best(self, measure: Measure, examples: Sequence[Example], weights: Mapping[str, Any]) -> Iterable[Any]:
         outputs = self._policy.best([example.source for example in examples], weights)
-        return [Parsed(output, self._policy.write) if output else None for output in outputs]
+        return map(measure, examples, [Parsed(output, self._policy.write) if output else None for output in outputs])

@@ -58,7 +58,9 @@ def perform(run: str, smtfb_version: str, function: bytes, items: bytes) -> Outc
             results.append(call(item))
     except Exception as raised:
         error = raised
-        if not isinstance(error, InputError):
+        if isinstance(error, OSError | MemoryError):
+            error.add_note(f"This happened on worker {guest.worker}.")
+        elif not isinstance(error, InputError):
             error.add_note(f"on worker {guest.worker}:\n{traceback.format_exc()}")
     return Outcome(guest.worker, results, error, guest.seconds())
 

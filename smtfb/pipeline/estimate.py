@@ -18,6 +18,7 @@ from smtfb.learning.counterfactual.survey import survey
 from smtfb.learning.logs.definition import PolicyDefinition, definition_of
 from smtfb.learning.logs.entries import RewardRange
 from smtfb.learning.logs.reading import LogOrSource, as_log
+from smtfb.parallel import Workers
 from smtfb.pipeline.learn import open_logbook
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.text.lines import StrPath
@@ -78,10 +79,9 @@ def estimate(
                 "`smtfb log simulate --policy stochastic`"
             )
         logbook.check_form(model)
-        found = survey(
-            model, logbook, PolicyDefinition(alpha=definition.alpha) if best else definition, Path(folder), jobs
-        )
-        evidence = found.evidence(np.arange(len(logbook)), best=best, regressor=regressor, seed=seed, jobs=jobs)
+        surveyed, workers = PolicyDefinition(alpha=definition.alpha) if best else definition, Workers(jobs)
+        found = survey(model, logbook, surveyed, Path(folder), workers)
+        evidence = found.evidence(np.arange(len(logbook)), best=best, regressor=regressor, seed=seed, workers=workers)
     return Estimate(
         **vars(appraise(evidence, logbook.sources, clip=clip, resamples=resamples, seed=seed)),
         definition=None if best else definition,

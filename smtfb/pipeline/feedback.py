@@ -12,13 +12,14 @@ from smtfb.learning.examples import Example
 from smtfb.learning.feedback import Feedback, FunctionFeedback
 from smtfb.learning.journal import Journal
 from smtfb.metrics.answers import answer_scores, is_empty_answer, same_answer
+from smtfb.parallel import AtHome
 from smtfb.pipeline.databases import open_database
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.semantic.database import Database
 from smtfb.text.lines import StrPath
 from smtfb.training.model import Model
 
-Judge: TypeAlias = Callable[[str, str], float | None] | Feedback
+Judge: TypeAlias = Callable[[str, str], float | None]
 
 CACHED_PARSES = 200_000
 
@@ -31,6 +32,7 @@ class _ThroughParsers(Feedback):
     """
 
     def __init__(self, parsers: Sequence[Model[Any]]) -> None:
+        self._parsers = parsers
         self.journals = [Journal(lambda question, parser=parser: parser.decode(question).output) for parser in parsers]
 
     def parse(self, example: Example, output: str) -> str:
@@ -38,29 +40,32 @@ class _ThroughParsers(Feedback):
 
 
 class AnswerFeedback(_ThroughParsers):
-    """An output is right if its parse gives the gold answer."""
+    """An output is right if its parse gives the gold answer. Workers parse, but the database stays here."""
 
     name = "answer F1"
 
-    def __init__(self, parsers: Sequence[Model[Any]], database: Database) -> None:
+    def __init__(self, parsers: Sequence[Model[Any]], execute: Callable[[str], str]) -> None:
         super().__init__(parsers)
-        self._execute = lru_cache(CACHED_PARSES)(database.execute)
+        self._execute = lru_cache(CACHED_PARSES)(execute)
         self._same = lru_cache(CACHED_PARSES)(same_answer)
 
-    def answer(self, example: Example, output: str) -> str:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AnswerFeedback, (self._parsers, AtHome(self._execute))
+
+    def outcome(self, example: Example, output: str) -> str:
+        """Its answer."""
         return self._execute(parse) if (parse := self.parse(example, output)) else ""
 
     def reward(self, example: Example, output: str) -> float | None:
         gold = example.gold or ""
         if not gold.strip():
             return None
-        right = self._same(self.answer(example, output), gold)
+        right = self._same(self.outcome(example, output), gold)
         # Nonsense also finds nothing, so an empty answer to an empty gold answer shows no success.
         return None if right and is_empty_answer(gold) else float(right)
 
-    def score(self, examples: Sequence[Example], outputs: Sequence[str]) -> float:
-        answers = list(map(self.answer, examples, outputs))
-        return 100 * answer_scores(answers, [example.gold or "" for example in examples]).f1
+    def score(self, examples: Sequence[Example], outcomes: Sequence[str]) -> float:
+        return 100 * answer_scores(outcomes, [example.gold or "" for example in examples]).f1
 
 
 class ParseFeedback(_ThroughParsers):
@@ -68,9 +73,12 @@ class ParseFeedback(_ThroughParsers):
 
     name = "exact match"
 
-    def __init__(self, parsers: Sequence[Model[Any]], tokens_of: Callable[[str], str]) -> None:
+    def __init__(self, parsers: Sequence[Model[Any]], reader: Model[Any]) -> None:
         super().__init__(parsers)
-        self.tokens_of = lru_cache(CACHED_PARSES)(tokens_of)
+        self._reader, self.tokens_of = reader, lru_cache(CACHED_PARSES)(reader.read_output)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ParseFeedback, (self._parsers, self._reader)
 
     def reward(self, example: Example, output: str) -> float | None:
         if not example.gold:
@@ -96,15 +104,15 @@ class FeedbackOptions:
             return CommandFeedback(self.command, self.timeout), {"feedback": self.command}
         if (function := self.function) is not None:
             name = getattr(function, "__qualname__", type(function).__qualname__)
-            return function if isinstance(function, Feedback) else FunctionFeedback(function), {"feedback": name}
+            return FunctionFeedback(function), {"feedback": name}
         parsers = [opened(parser, "parser") for parser in self.parsers]
         key: dict[str, object] = {"parser": [[p.digest, p.options.pop_limit] for p in parsers]}
         if self.parses:
-            return ParseFeedback(parsers, (parsers or [model])[0].read_output), {**key, "feedback": "parses"}
+            return ParseFeedback(parsers, (parsers or [model])[0]), {**key, "feedback": "parses"}
         if self.database is None:
             return None, {}
         facts = open_database(self.database) if isinstance(self.database, str | os.PathLike) else self.database
-        return AnswerFeedback(parsers, facts), {**key, "feedback": "answers", "database": facts.digest}
+        return AnswerFeedback(parsers, facts.execute), {**key, "feedback": "answers", "database": facts.digest}
 
     def _check(self, model: Model[Any]) -> None:
         if self.answers + self.parses + (self.function is not None) + (self.command is not None) > 1:

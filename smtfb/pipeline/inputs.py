@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from smtfb.errors import InputError
-from smtfb.learning.examples import Example
-from smtfb.learning.tuning import ExampleSet
+from smtfb.learning.examples import Example, ExampleSet
 from smtfb.progress import log
 from smtfb.storage.outputs import digest
 from smtfb.text.lines import NamedLines, StrPath, Text, TextFile, read_parallel

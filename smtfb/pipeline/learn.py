@@ -8,12 +8,13 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from smtfb.errors import InputError
-from smtfb.learning.counterfactual.lesson import Backend, Lesson
+from smtfb.learning.counterfactual.lesson import SPECIAL_OPTIONS, Backend, Lesson
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.counterfactual.settings import ESTIMATORS, LearnSettings
 from smtfb.learning.logs.entries import RewardRange
 from smtfb.learning.logs.reading import Log, LogOrSource, as_log
 from smtfb.learning.loop import Observer
+from smtfb.parallel import ClusterAddress
 from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples, search_options
 from smtfb.pipeline.load import ModelOrPath, opened, opened_like, refuse_combined
 from smtfb.progress import log as report
@@ -47,6 +48,7 @@ def learn(
     on_epoch: Observer | None = None,
     force: bool = False,
     jobs: int | None = None,
+    cluster: ClusterAddress = None,
     **settings: Any,
 ) -> Model[Any]:
     """Improve a model from a log of rated outputs, write the result to the new folder `output`, and open it.
@@ -57,6 +59,9 @@ def learn(
     """
     model, entries = opened(model), as_log(log, columns=columns, reward_range=reward_range)
     refuse_combined(model)
+    backend: Backend = import_module(_BACKENDS.get(model.manifest.backend) or _BACKENDS[model.manifest.kind]).BACKEND
+    special = {"work_dir": work_dir, "regressor": regressor, "stand_ins": stand_ins, "cluster": cluster}
+    _check_options({**settings, **special}, backend, model.manifest.kind)
     others = {system: opened(other, model.manifest.kind) for system, other in (stand_ins or {}).items()}
     dev_references = each_text(dev_reference)
     inputs = list(paths_among(model, *others.values(), entries.path, dev_source, *dev_references))
@@ -65,7 +70,6 @@ def learn(
         raise InputError("give both --dev-source and --dev-reference, or neither")
     dev = None if dev_source is None else read_examples(model, dev_source, dev_references, None)
     logbook = open_logbook(entries, Path(work_dir or output))
-    backend: Backend = import_module(_BACKENDS.get(model.manifest.backend) or _BACKENDS[model.manifest.kind]).BACKEND
     chosen = LearnSettings(algo or backend.default(logbook), **settings)
     _check_algorithm(chosen.algo, backend, logbook, model.manifest.kind)
     run = {
@@ -77,10 +81,10 @@ def learn(
         "stand-ins": {system: other.digest for system, other in others.items()},
         "regressor": None if regressor is None else repr(regressor),
     }
-    with whole_output(output, force=force, inputs=inputs, key=run) as work:
-        kept = None if work_dir is None else Path(work_dir)
+    with whole_output(output, force=force, inputs=inputs, key=run) as work, model.workers(jobs, cluster) as workers:
+        kept = None if work_dir is None else Path(work_dir).absolute()
         parts = _split(logbook, chosen, has_dev=bool(dev))
-        lesson = Lesson(logbook, chosen, *parts, dev, work.checkpoints, run, jobs, on_epoch, kept, regressor, others)
+        lesson = Lesson(logbook, chosen, *parts, dev, work.checkpoints, run, workers, on_epoch, kept, regressor, others)
         backend.learn(model, lesson, work.result)
     return opened_like(model, output)
 
@@ -101,10 +105,19 @@ def _split(logbook: Logbook, settings: LearnSettings, *, has_dev: bool) -> tuple
     return training, held_out
 
 
+def _check_options(given: Mapping[str, Any], backend: Backend, kind: str) -> None:
+    for name in SPECIAL_OPTIONS:
+        default = getattr(LearnSettings, name, None)
+        if name not in backend.options and given.get(name, default) != default:
+            raise InputError(
+                f"--{name.replace('_', '-')} is for translators, and does nothing for a {kind}; leave it out"
+            )
+
+
 def _check_algorithm(algo: str, backend: Backend, logbook: Logbook, kind: str) -> None:
     if algo not in backend.algorithms:
         raise InputError(f"--algo {algo} does not suit a {kind}; choose from {', '.join(backend.algorithms)}")
-    if algo in ESTIMATORS and ESTIMATORS[algo].propensities and logbook.log_propensities is None:
+    if ESTIMATORS[algo].propensities and logbook.log_propensities is None:
         raise InputError(
             f"--algo {algo} needs propensities, and {logbook.name} has none; "
             "dpm, dpm+r, dc and cdc learn from a deterministic log"

@@ -19,7 +19,8 @@ from smtfb.learning.logs.reading import Log, LogOrSource, as_log
 from smtfb.learning.logs.recording import Recorder
 from smtfb.learning.logs.records import Records, RecordSource
 from smtfb.learning.logs.simulation import SIMULATED, Simulation
-from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples
+from smtfb.parallel import ClusterAddress, Workers
+from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples, search_options
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import log as report
 from smtfb.progress import track
@@ -104,6 +105,7 @@ def simulate_log(
     seed: int = 1,
     force: bool = False,
     jobs: int | None = None,
+    cluster: ClusterAddress = None,
 ) -> Simulated:
     """Log one output for each source, rated by sentence BLEU, or for a parser by exact match and token by token.
 
@@ -123,7 +125,8 @@ def simulate_log(
     inputs = paths_among(loaded, source, *references)
     with whole_output(output, force=force, inputs=inputs, key=key, is_ours=_is_simulated) as work:
         so_far = work.checkpoints / "log.jsonl"
-        _simulate(simulation, examples, so_far, Tally(read.name), jobs)
+        with loaded.workers(jobs, cluster) as workers:
+            _simulate(simulation, examples, so_far, Tally(read.name), workers)
         simulated = _summary(so_far, read.name)
         with so_far.open("rb") as lines:
             _write(lines, work.result, output)
@@ -144,9 +147,9 @@ def _judge(model: Model[Any], rater: Rater, statements: bool, error_rate: float)
 
 
 def _key(simulation: Simulation, examples: Sequence[Example]) -> dict[str, object]:
-    options = simulation.model.options
     return {
-        "model": [simulation.model.digest, options.pop_limit, options.raw, options.max_length],
+        "model": simulation.model.digest,
+        **search_options(simulation.model),
         "source or reference": examples_digest(examples),
         "policy": simulation.definition and simulation.definition.as_object(),
         "judge": getattr(simulation.judge, "func", simulation.judge).__name__,
@@ -156,15 +159,15 @@ def _key(simulation: Simulation, examples: Sequence[Example]) -> dict[str, objec
     }
 
 
-def _simulate(simulation: Simulation, examples: Sequence[Example], path: Path, tally: Tally, jobs: int | None) -> None:
+def _simulate(simulation: Simulation, examples: Sequence[Example], path: Path, tally: Tally, workers: Workers) -> None:
     """Go on from the last entry in `path`."""
-    with Appender(path, durable=False) as appender:
-        done = max((entry.fields["id"] for entry in deque(Log(path).all_entries(), 1)), default=0)
-        rest = [example for example in examples if example.line >= done]
-        for shown, fields in track(simulation.run(rest, jobs), "logging", len(rest)):
-            tally.count(shown.result, fields["id"])
-            if shown.is_logged:
-                appender.append(fields)
+    appender = Appender(path, durable=False).ready()
+    done = max((entry.fields["id"] for entry in deque(Log(path).all_entries(), 1)), default=0)
+    rest = [example for example in examples if example.line >= done]
+    for line, counts, entry in track(simulation.run(rest, workers), "logging", len(rest)):
+        tally.count(counts, line)
+        if entry:
+            appender.append(entry)
     tally.report()
     if tally.refused:
         report.warning("%s: %d lines, named above, were skipped", tally.name, tally.refused)

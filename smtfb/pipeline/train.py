@@ -12,6 +12,7 @@ from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS
 from smtfb.errors import InputError
 from smtfb.learning.settings import TuneSettings
 from smtfb.learning.tuning import Tuning, with_features
+from smtfb.parallel import Workers
 from smtfb.pipeline.inputs import Texts, each_text, paths_among, read_examples
 from smtfb.pipeline.load import load
 from smtfb.pipeline.tune import describe_run, write_tuned
@@ -80,7 +81,9 @@ def train(
         if dev:
             model = with_features(cast("Translator", load(untuned)), tuning)
             data = read_examples(model, dev[0], dev[1:], None)
-            weights, history = Tuning(model, tuning, None, jobs).run(data, None, work.checkpoints, must_update=False)
+            weights, history = Tuning(model, tuning, None, Workers(jobs)).run(
+                data, None, work.checkpoints, must_update=False
+            )
             write_tuned(model, weights, history, describe_run(model, tuning, data, None), work.result)
         else:
             untuned.rename(work.result)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -47,6 +47,9 @@ class ChartModel(Model[Hypothesis], Generic[Source]):
     @property
     def digest(self) -> str:
         return digest([self.manifest.digest, repr(sorted(self.weights.items()))])
+
+    def _options_in_full(self) -> Options:
+        return replace(self.options, weights=dict(self.weights.items()))
 
     @property
     @abstractmethod

@@ -1,16 +1,18 @@
 """What every model has, whether it decodes a chart or runs a network: all that serving needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, cast, overload
 
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH, MAX_KBEST, MAX_LENGTH
 from smtfb.decoding.results import Result, Scored, Tally, length_refusal
-from smtfb.errors import InputError
-from smtfb.parallel import ordered_map
+from smtfb.errors import InputError, ResumableError
+from smtfb.parallel import ClusterAddress, Resident, Workers, workers_of
 from smtfb.text.lines import StrPath, TextFile, name_of
 from smtfb.training.folder import Manifest
 
@@ -47,9 +49,10 @@ class RefusedError(InputError):
 
 
 Found = TypeVar("Found", bound=Scored, covariant=True)
+Item, Mapped = TypeVar("Item"), TypeVar("Mapped")
 
 
-class Model(ABC, Generic[Found]):
+class Model(Resident, ABC, Generic[Found]):
     """An opened model folder. Threads may share one.
 
     Inside, an output is its tokens joined by spaces; `read_output` leads there from what users see.
@@ -76,6 +79,14 @@ class Model(ABC, Generic[Found]):
     def read_output(self, text: str) -> str:
         """A reference as the tokens that the decoder would have to produce. May raise ValueError."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker maps the same folder.
+        return _reopened, (type(self), self.folder, self.manifest.digest, self._options_in_full())
+
+    def _options_in_full(self) -> Options:
+        """Those that open the model again without any file outside its folder."""
+        return self.options
+
     def check_sources(self, lines: Sequence[str], name: str) -> None:
         """Refuse a text that is plainly not in the form that the model reads."""
 
@@ -88,15 +99,21 @@ class Model(ABC, Generic[Found]):
         return self if options == self.options else type(self)(self.folder, self.manifest, options)
 
     @overload
-    def translate(self, lines: str, *, jobs: int | None = None) -> str: ...  # type: ignore[overload-overlap]
+    def translate(  # type: ignore[overload-overlap]
+        self, lines: str, *, jobs: int | None = None, cluster: ClusterAddress = None
+    ) -> str: ...
     @overload
-    def translate(self, lines: Iterable[str], *, jobs: int | None = None) -> list[str]: ...
-    def translate(self, lines: str | Iterable[str], *, jobs: int | None = None) -> str | list[str]:
+    def translate(
+        self, lines: Iterable[str], *, jobs: int | None = None, cluster: ClusterAddress = None
+    ) -> list[str]: ...
+    def translate(
+        self, lines: str | Iterable[str], *, jobs: int | None = None, cluster: ClusterAddress = None
+    ) -> str | list[str]:
         """The best output of one line, or of each of many. A line past `max_length` is logged, and its output empty."""
         tally = Tally("the input")
         if isinstance(lines, str):
             return next(tally.watch([self.decode(lines)])).output
-        return [result.output for result in tally.watch(self.stream(lines, jobs=jobs))]
+        return [result.output for result in tally.watch(self.stream(lines, jobs=jobs, cluster=cluster))]
 
     def kbest(self, line: str, k: int, *, distinct: bool = True) -> list[Found]:
         """Up to `k` outputs, best first, with their scores and features."""
@@ -106,10 +123,27 @@ class Model(ABC, Generic[Found]):
         return cast("list[Found]", list(result.hypotheses))
 
     def stream(
-        self, lines: Iterable[str], k: int = 1, *, distinct: bool = True, jobs: int | None = None
+        self,
+        lines: Iterable[str],
+        k: int = 1,
+        *,
+        distinct: bool = True,
+        jobs: int | None = None,
+        cluster: ClusterAddress = None,
     ) -> Iterator[Result]:
-        """`decode` each line, on threads, as it arrives."""
-        return ordered_map(lambda line: self.decode(line, k, distinct=distinct), self.checked(lines), jobs)
+        """`decode` each line as it arrives."""
+        return self.map(partial(self.decode, k=k, distinct=distinct), self.checked(lines), jobs, cluster)
+
+    def map(
+        self, function: Callable[[Item], Mapped], items: Iterable[Item], jobs: int | None, cluster: ClusterAddress
+    ) -> Iterator[Mapped]:
+        """One map on `workers` that are there only for it."""
+        with self.workers(jobs, cluster) as workers:
+            yield from workers.map(function, items)
+
+    def workers(self, jobs: int | None, cluster: ClusterAddress) -> AbstractContextManager[Workers]:
+        """Where the options `--jobs` and `--cluster` say that it is to run."""
+        return workers_of(jobs, cluster)
 
     def decode(self, line: str, k: int = 1, *, distinct: bool = True) -> Result:
         check_kbest(k)
@@ -140,3 +174,9 @@ class Model(ABC, Generic[Found]):
                     self.check_sources(seen, name)
             yield line
         self.check_sources(seen, name)
+
+
+def _reopened(kind: type[Model[Any]], folder: Path, digest: str, options: Options) -> Model[Any]:
+    if not folder.is_dir() or (manifest := Manifest.load(folder)).digest != digest:
+        raise ResumableError(f"a worker does not have this model at {folder}; put it on a file system that all share")
+    return kind(folder, manifest, options)

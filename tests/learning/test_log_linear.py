@@ -3,8 +3,10 @@ import pytest
 from scipy.special import logsumexp
 
 import smtfb
+from smtfb.learning.charts import Charts
 from smtfb.learning.examples import Example
 from smtfb.learning.log_linear import LogLinearPolicy
+from smtfb.learning.moving_weights import MovingWeights
 from smtfb.learning.policy import Term
 
 EXAMPLE = Example(0, "welche staaten grenzen an belond ?")
@@ -13,7 +15,7 @@ EXAMPLE = Example(0, "welche staaten grenzen an belond ?")
 @pytest.fixture
 def policy(demo_files):
     model = smtfb.load(demo_files / "translator").with_options(sparse=True)
-    return LogLinearPolicy(lambda _example: model, model.weights, leave_one_out=True)
+    return LogLinearPolicy(Charts(model, leave_one_out=True), MovingWeights(model.weights))
 
 
 @pytest.mark.parametrize("coefficients", [[1, -1, 0], [0.3, -0.9, -0.2]])

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from smtfb.learning.catalog import OBJECTIVES
+from smtfb.learning.algorithms import ALGORITHMS
 from smtfb.learning.examples import Example
 from smtfb.learning.objective import Memory, Trial
 from smtfb.learning.policy import Candidates, softmax
-from smtfb.learning.settings import ALGORITHMS
+
+OBJECTIVES = {name: algorithm.objective() for name, algorithm in ALGORITHMS.items() if not algorithm.batch}
 
 
 class Output(NamedTuple):
@@ -51,10 +52,6 @@ def terms(algo, rewards, *, scores=LIST, references=(), memory=None, reachable=(
         Example(0, "x", references), Listed(scores), policy, reward, memory or Memory(), samples=samples, **more
     )
     return {term.candidate.output: term.coefficient for term in OBJECTIVES[algo](trial)}
-
-
-def test_every_online_algorithm_has_its_objective():
-    assert set(OBJECTIVES) == {name for name, algorithm in ALGORITHMS.items() if not algorithm.batch}
 
 
 @pytest.mark.parametrize(

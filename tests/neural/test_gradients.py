@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recipes import pairs
-from smtfb.learning.catalog import OBJECTIVES
+from smtfb.learning.algorithms import ALGORITHMS
 from smtfb.learning.counterfactual import estimators
 from smtfb.learning.counterfactual.logbook import Logbook
 from smtfb.learning.examples import Example
@@ -57,7 +57,7 @@ def hopes_and_fears(policy, algo):
     for example in examples:
         listed = policy.candidates(example, 3)
         trial = Trial(example, listed, policy, lambda c, right=listed.outputs[2]: float(c.output == right), Memory())
-        terms.append(OBJECTIVES[algo](trial))
+        terms.append(ALGORITHMS[algo].objective()(trial))
     return examples, terms
 
 

@@ -52,7 +52,9 @@ def test_exported_grammars_hold_the_new_rules(demo_files, tmp_path):
 
 
 def test_an_example_is_tuned_under_a_model_that_has_not_seen_it(demo_files, tmp_path):
-    examples = [Example(n, f"der rat prüft quelle{n % 7} .", [f"the council examines ziel{n % 7} ."]) for n in range(9)]
+    examples = [
+        Example(n, f"der rat prüft quelle{n % 7} .", (f"the council examines ziel{n % 7} .",)) for n in range(9)
+    ]
     whole, stand_ins = adapt_in_folds(smtfb.load(demo_files / "translator"), examples, None, tmp_path, 1)
     for example in examples:
         assert whole.translate(example.source) == example.references[0]

@@ -12,8 +12,8 @@ import pytest
 
 import smtfb
 from smtfb.errors import InputError
+from smtfb.learning.algorithms import ALGORITHMS
 from smtfb.learning.examples import Example
-from smtfb.learning.settings import ALGORITHMS
 from smtfb.pipeline.feedback import AnswerFeedback
 from smtfb.text.lines import TextFile
 
@@ -147,7 +147,7 @@ def test_a_parser_is_tuned_like_a_translator(demo_files, tmp_path, algo):
 
 
 def test_an_empty_answer_makes_no_hope_and_a_failed_parse_is_wrong(demo_files):
-    feedback = AnswerFeedback([], smtfb.open_database(demo_files / "facts.db"))
+    feedback = AnswerFeedback([], smtfb.open_database(demo_files / "facts.db").execute)
     nothing, something = "answer(state(river(all)))", "answer(state(all))"
     rewards = [feedback.reward(Example(0, "", gold="[]"), parse) for parse in (nothing, something, "", "((")]
     assert rewards == [None, 0, 0, 0]

@@ -1,26 +1,28 @@
 """B2S for translation (Lawrence 2018, section 7.3.3): MERT, with logged outputs in place of references."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from smtfb._ext.forest import Forest
+from smtfb._ext.derivations import Derivations
 from smtfb._ext.weights import Weights
-from smtfb.decoding.forests import kbest
+from smtfb.decoding.forests import StoredForests, kbest
 from smtfb.errors import InputError
-from smtfb.learning.counterfactual.forest_store import ForestStore
+from smtfb.learning.counterfactual.forest_store import ForestFile, ForestStore
 from smtfb.learning.counterfactual.lesson import Defaults, Lesson
-from smtfb.learning.counterfactual.logbook import Numbers
+from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.counterfactual.shards import Shard
 from smtfb.learning.counterfactual.validation import dev_bleu
 from smtfb.learning.examples import Example
 from smtfb.learning.history import History
-from smtfb.learning.log_linear import DerivedList, LogLinearPolicy
 from smtfb.learning.metrics import METRICS
 from smtfb.learning.reference.batch import BatchLearner
 from smtfb.learning.reference.mert import Mert
 from smtfb.learning.settings import TuneSettings
+from smtfb.parallel import Resident
 from smtfb.training.chart_model import ChartModel
 
 ENTRIES = 2000
@@ -28,14 +30,27 @@ DEFAULTS = Defaults(epochs=6, patience=3, batch_size=ENTRIES, must_update=False)
 """The model that wrote a deterministic log gives these references already, and has nothing to update."""
 
 
-class _ForestLists(LogLinearPolicy):
-    def __init__(self, model: ChartModel[Any], forests: Mapping[Example, Forest]) -> None:
-        super().__init__(lambda _example: model, model.weights, leave_one_out=False)
-        self._model, self._forests = model, forests
+@dataclass(frozen=True)
+class _StoredLists(Resident):
+    """A `Lister`."""
 
-    def candidates(self, example: Example, k: int, weights: Weights | None = None) -> DerivedList | None:
-        found = kbest(self._forests[example], self.weights if weights is None else weights, k)
-        return DerivedList(self._model, cast("Any", None), found, self.scale) if len(found) else None
+    store: ForestStore
+    places: Mapping[Example, tuple[ForestFile, int]]
+    opened: dict[Path, StoredForests] = field(default_factory=dict)
+
+    def home(self, example: Example) -> str:
+        return self.places[example][0].sources.name
+
+    def derive(self, example: Example, weights: Weights, k: int) -> Derivations | None:
+        file, place = self.places[example]
+        if file.path not in self.opened:
+            self.opened[file.path] = file.open()
+        return kbest(self.opened[file.path][place], weights, k) or None
+
+    def gives_already(self, example: Example) -> bool:
+        """Whether the starting weights prefer the logged output."""
+        best = self.derive(example, self.store.weights, 1)
+        return best is None or best.output(0) in example.references
 
 
 def bandit_to_supervised(
@@ -43,25 +58,21 @@ def bandit_to_supervised(
 ) -> tuple[dict[str, float], History]:
     if lesson.settings.features == "sparse":
         raise InputError("b2s is MERT, which moves dense weights only; leave out --features sparse")
-    logbook, tuning = lesson.logbook, TuneSettings("mert")
+    logbook, workers, tuning = lesson.logbook, lesson.workers, TuneSettings("mert")
 
     def example(number: int) -> Example:
         return Example(number, logbook[number].source, (model.read_output(logbook[number].output),))
 
     chosen = _chosen(lesson, lesson.training, ENTRIES)
-    found = _forests(shards, logbook.sources[chosen], store, model.weights)
-    forests = {example(number): found[logbook.sources[number]] for number in chosen.tolist()}
+    places = dict(_places(logbook, shards, logbook.sources[chosen], store))
+    lists = _StoredLists(store, {example(number): places[logbook.sources[number]] for number in chosen.tolist()})
+    examples = list(lists.places)
     held = _chosen(lesson, lesson.held_out, ENTRIES // 10) if len(lesson.held_out) else chosen
     dev = lesson.dev.examples if lesson.dev else list(map(example, held.tolist()))
-    mert = Mert(model.dense_features, tuning.restarts, tuning.directions, lesson.jobs)
-    learner = BatchLearner(
-        _ForestLists(model, forests), list(forests), mert, METRICS["bleu"], tuning.kbest, lesson.jobs
-    )
-    is_own = all(
-        kbest(forest, model.weights, 1).outputs() == [*e.references] for e, forest in forests.items() if forest
-    )
-    validation = dev_bleu(model, dev, lambda: (store, model.weights))
-    return lesson.train(learner, validation, DEFAULTS._replace(converges=is_own))
+    mert = Mert(model.dense_features, tuning.restarts, tuning.directions, workers.jobs)
+    learner = BatchLearner(lists, model.weights, examples, mert, METRICS["bleu"], tuning.kbest, workers)
+    is_own = all(list(workers.map(lists.gives_already, examples, home=lists.home)))
+    return lesson.train(learner, dev_bleu(model, dev, lambda: store), DEFAULTS._replace(converges=is_own))
 
 
 def _chosen(lesson: Lesson, entries: Numbers, count: int) -> Numbers:
@@ -71,14 +82,17 @@ def _chosen(lesson: Lesson, entries: Numbers, count: int) -> Numbers:
     return np.sort(order[:count])
 
 
-def _forests(shards: Sequence[Shard], sources: Numbers, store: ForestStore, weights: Weights) -> dict[int, Forest]:
-    """From the whole shard's file if another run has left one, since they are the same."""
-    found: dict[int, Forest] = {}
-    for shard in shards:
-        if not len(wanted := np.intersect1d(shard.sources, sources)):
-            continue
-        if not store.path(shard.model, weights, shard.texts()).exists():
-            shard = Shard(shard.model, shard.logbook, wanted)
-        stored = store.forests(shard.model, weights, shard.texts())
-        found |= {source: stored[int(np.searchsorted(shard.sources, source))] for source in wanted.tolist()}
-    return found
+def _places(
+    logbook: Logbook, shards: Sequence[Shard], sources: Numbers, store: ForestStore
+) -> Iterator[tuple[int, tuple[ForestFile, int]]]:
+    """Each source's file and its place there. Only these sources are decoded, unless another run has left a shard."""
+    missing = {file.sources.name for file in store.missing(store.file(shard.texts) for shard in shards)}
+    needed = [
+        Shard.of(shard.texts.model, logbook, wanted) if shard.texts.name in missing else shard
+        for shard in shards
+        if len(wanted := shard.sources[np.isin(shard.sources, sources)])
+    ]
+    files = [store.file(shard.texts) for shard in needed]
+    list(store.workers.map(lambda file: len(file.open()), files, home=lambda file: file.sources.name, large=True))
+    for shard, file in zip(needed, files, strict=True):
+        yield from ((source, (file, place)) for place, source in enumerate(shard.sources.tolist()))

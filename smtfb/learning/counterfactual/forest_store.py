@@ -1,11 +1,15 @@
 """The forests of a log's sources, pruned and kept on disk, so that new weights need no new search.
 
-A file is named by all that it depends on. So an interrupted run goes on where it stopped, and runs that share a folder
-share their forests.
+A file is named by all that it depends on, and is written by the first process that needs it and does not have it. So
+an interrupted run goes on where it stopped, runs that share a folder share their forests, and any worker can take over
+from one that is lost.
 """
 
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,7 +22,7 @@ from smtfb._ext.weights import Weights
 from smtfb.decoding.stored_forests import StoredForests, write_forests
 from smtfb.errors import ResumableError
 from smtfb.learning.logs.sampling import pruned_forest
-from smtfb.parallel import ordered_map
+from smtfb.parallel import AtHome, Resident, Workers
 from smtfb.storage.outputs import digest
 from smtfb.training.chart_model import ChartModel
 from smtfb.training.model import RefusedError
@@ -29,59 +33,114 @@ _BYTES_AN_EDGE = 100
 """With sparse features, and an edge's share of the logged outputs and the candidates."""
 
 
-class ForestStore:
-    def __init__(self, folder: Path, edges: int, jobs: int | None = None) -> None:
-        self.folder, self.edges, self._jobs = folder, edges, jobs
-        folder.mkdir(parents=True, exist_ok=True)
+@dataclass(frozen=True)
+class Sources:
+    """Those of one file, and the model that decodes them. Their texts travel only when a worker has to decode."""
 
-    def path(self, model: ChartModel[Any], weights: Weights, sources: Sequence[str]) -> Path:
-        options = model.options
-        setup = (
-            version("smtfb"),
-            model.manifest.digest,
-            model.sparse,
-            options.pop_limit,
-            options.raw,
-            options.max_length,
-        )
-        weighted = sorted((name, weight) for name, weight in weights.items() if weight)
-        return self.folder / f"{digest([repr((setup, self.edges, weighted)), *map(repr, sources)])[:32]}.forests"
+    model: ChartModel[Any]
+    read: Callable[[], Sequence[str]]
+    count: int
+    name: str
+    """Of the texts and the model. It starts the name of every file that is made from them, and is their home."""
+
+    @classmethod
+    def of(cls, model: ChartModel[Any], read: Callable[[], Sequence[str]]) -> "Sources":
+        texts, options = read(), model.options
+        setup = model.manifest.digest, model.sparse, options.pop_limit, options.raw, options.max_length
+        return cls(model, AtHome(read), len(texts), digest(map(repr, (setup, *texts)))[:32])
+
+
+@dataclass(frozen=True)
+class ForestFile:
+    path: Path
+    sources: Sources
+    make: Callable[[], Iterable[Forest]]
+
+    def open(self) -> StoredForests:
+        vocabulary = self.sources.model.decoder.vocabulary
+        ensure(self.path, lambda: write_forests(self.make(), vocabulary, self.path))
+        return StoredForests(self.path, vocabulary)
+
+
+@dataclass(frozen=True)
+class ForestStore(Resident):
+    """The forests that one set of weights gives."""
+
+    folder: Path
+    edges: int
+    weights: Weights
+    workers: Workers
+
+    def under(self, weights: Weights, folder: Path) -> "ForestStore":
+        return replace(self, weights=weights, folder=folder)
+
+    def file(self, sources: Sources) -> ForestFile:
+        """A forest for each source; an empty one where the model refuses it."""
+        return ForestFile(self.folder / f"{sources.name}-{self._key}.forests", sources, partial(self._decode, sources))
+
+    def missing(self, files: Iterable[ForestFile]) -> list[ForestFile]:
+        """Those that no worker has. Each of the others becomes the home of one worker that has it."""
+        holders: defaultdict[str, list[str]] = defaultdict(list)
+        for worker, names in self.workers.on_each(partial(_forests_in, self.folder)).items():
+            for name in names:
+                holders[name].append(worker)
+        missing = []
+        for number, file in enumerate(files):
+            if workers := holders[file.path.name]:
+                self.workers.homes.setdefault(file.sources.name, workers[number % len(workers)])
+            else:
+                missing.append(file)
+        return missing
 
     def check_room(self, sources: int) -> None:
         """For so many more."""
-        needed, free = sources * self.edges * _BYTES_AN_EDGE, shutil.disk_usage(self.folder).free
-        if needed > free:
+        needed = sources * self.edges * _BYTES_AN_EDGE
+        if needed > (free := sum(self.workers.on_each(partial(_free_bytes, self.folder)).values())):
             raise ResumableError(
-                f"the forests of {sources:,} sources need about {needed / 1e9:.1f} GB, and {self.folder} has "
-                f"{free / 1e9:.1f} GB free; make room, give --work-dir on another disk, or lower --forest-edges"
+                f"the forests of {sources:,} sources need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are "
+                "free; make room, give --work-dir on another disk, or lower --forest-edges"
             )
 
-    def forests(self, model: ChartModel[Any], weights: Weights, sources: Sequence[str]) -> StoredForests:
-        """One for each source; an empty one where the model refuses it."""
-
-        def decode(source: str) -> Forest:
-            return pruned_forest(model, model.prepare(source), weights, self.edges)
-
-        return self.filled(self.path(model, weights, sources), model, decode, sources)
-
-    def filled(
-        self, path: Path, model: ChartModel[Any], make: Callable[[Any], Forest], items: Iterable[Any]
-    ) -> StoredForests:
-        """The file, which is written unless it is there."""
-        vocabulary = model.decoder.vocabulary
+    def each(self, model: ChartModel[Any], make: Callable[[Any], Forest], items: Iterable[Any]) -> Iterable[Forest]:
+        """A forest for each item; an empty one where the model refuses it."""
 
         def made(item: Any) -> Forest:
             try:
                 return make(item)
             except (RefusedError, OverflowError):
-                return empty_forest(vocabulary)
+                return empty_forest(model)
 
-        if not path.exists():
-            with FileLock(path.with_suffix(".lock")):
-                if not path.exists():
-                    write_forests(ordered_map(made, items, self._jobs), vocabulary, path)
-        return StoredForests(path, vocabulary)
+        return self.workers.map(made, items)
+
+    def _decode(self, sources: Sources) -> Iterable[Forest]:
+        model = sources.model
+        return self.each(
+            model, lambda text: pruned_forest(model, model.prepare(text), self.weights, self.edges), sources.read()
+        )
+
+    @cached_property
+    def _key(self) -> str:
+        weighted = sorted((name, weight) for name, weight in self.weights.items() if weight)
+        return digest([repr((version("smtfb"), self.edges, weighted))])[:16]
 
 
-def empty_forest(vocabulary: Vocabulary) -> Forest:
-    return Forest(Vocabulary(vocabulary), 0)
+def ensure(path: Path, write: Callable[[], object]) -> None:
+    """Call `write`, which must make `path` appear whole, unless it is there or another run is at it."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_name(f"{path.name}.lock")):
+            if not path.exists():
+                write()
+
+
+def empty_forest(model: ChartModel[Any]) -> Forest:
+    return Forest(Vocabulary(model.decoder.vocabulary), 0)
+
+
+def _forests_in(folder: Path) -> list[str]:
+    return [path.name for path in folder.glob("*.forests")]
+
+
+def _free_bytes(folder: Path) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    return shutil.disk_usage(folder).free

@@ -1,6 +1,6 @@
 """One run of learning from a log: what each kind of model is given, and the loop that they share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,10 +8,17 @@ from typing import Any, NamedTuple
 from smtfb.learning.counterfactual.learner import LoggedPolicy, LogLearner
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.counterfactual.settings import LearnSettings
+from smtfb.learning.examples import ExampleSet
 from smtfb.learning.history import History
 from smtfb.learning.loop import Learner, Observer, Schedule, Validation, train
-from smtfb.learning.tuning import ExampleSet
+from smtfb.parallel import Workers
 from smtfb.progress import Stopwatch
+
+SPECIAL_OPTIONS = (
+    *("features", "b2s", "forest_edges", "refresh", "policy_over", "policy_size", "alpha"),
+    *("work_dir", "regressor", "stand_ins", "cluster"),
+)
+"""The options of `learn` that not every kind of model takes."""
 
 
 class Defaults(NamedTuple):
@@ -38,7 +45,7 @@ class Lesson:
     checkpoints: Path
     run: Mapping[str, Any]
     """Describes the run, for the new model's manifest."""
-    jobs: int | None = None
+    workers: Workers = field(default_factory=Workers)
     on_epoch: Observer | None = None
     work_dir: Path | None = None
     """Where forests are kept beyond this run."""
@@ -82,3 +89,5 @@ class Backend(NamedTuple):
     algorithms: tuple[str, ...]
     default: Callable[[Logbook], str]
     """The algorithm for a log, if the user names none."""
+    options: Collection[str] = ()
+    """Those of `SPECIAL_OPTIONS` that it takes."""

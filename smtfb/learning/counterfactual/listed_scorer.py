@@ -1,17 +1,18 @@
 """Probabilities of logged outputs, and gradients, for a softmax over listed candidates."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from smtfb.learning.counterfactual.candidates import UNREACHED, Candidates
 from smtfb.learning.counterfactual.estimators import Values
 from smtfb.learning.counterfactual.learner import Scores
-from smtfb.learning.counterfactual.listing import SAMPLED_SHARDS, Table, evenly
-from smtfb.parallel import ordered_map
-
-Result = TypeVar("Result")
+from smtfb.learning.counterfactual.listing import SAMPLED_SHARDS, Table, evenly, map_tables
+from smtfb.parallel import Resident, Workers
 
 
 class Scorer(Protocol):
@@ -34,84 +35,111 @@ class Spread(NamedTuple):
     """The product of the whole matrix with a vector."""
 
 
+@dataclass(frozen=True)
 class ListedScorer:
-    def __init__(
-        self,
-        tables: Sequence[Table],
-        entries: int,
-        listed_under: Values,
-        alpha: float,
-        predictions: Callable[[Table], Values] | None,
-        jobs: int | None,
-    ) -> None:
-        self._tables, self._listed_under, self._alpha = tables, listed_under, alpha
-        self._entries, self._predictions, self._jobs = entries, predictions, jobs
+    """Each table is scored where it is stored, and the results are put together in the tables' order."""
+
+    tables: Sequence[Table]
+    entries: int
+    listed_under: Values
+    alpha: float
+    workers: Workers
 
     def score(self, weights: Values) -> Scores:
-        def score(table: Table, rows: Candidates, log_probabilities: Values) -> list[Values]:
-            found = [rows.of_logged(_by_string(rows, log_probabilities), -np.inf)]
-            if self._predictions:
-                predictions = self._predictions(table)
-                expected = rows.by_source(np.exp(log_probabilities) * predictions)
-                found += [rows.of_logged(predictions, np.nan), expected[rows.askers]]
-            return found
-
-        scores = np.zeros((3 if self._predictions else 1, self._entries))
-        for table, found in zip(self._tables, self._each(score, weights, self._tables), strict=True):
-            scores[:, table.entries] = found
+        scores = np.zeros((3 if self.tables[0].predictions else 1, self.entries))
+        found = map_tables(self.workers, self._softmax(weights).scores, self.tables)
+        for table, own in zip(self.tables, found, strict=True):
+            scores[:, table.entries] = own
         return Scores(*scores)
 
     def gradient(self, weights: Values, outputs: Values, expected: Values) -> Values:
-        def gradient(table: Table, rows: Candidates, log_probabilities: Values) -> Values:
-            probabilities, reached = np.exp(log_probabilities), rows.logged != UNREACHED
-            slopes = np.bincount(rows.logged[reached], outputs[table.entries][reached], len(probabilities))
-            within_string = np.exp(log_probabilities - _by_string(rows, log_probabilities)[rows.strings])
-            coefficients: Values = within_string * slopes[rows.strings]
-            if self._predictions:
-                askers = np.bincount(rows.askers, expected[table.entries], len(rows.counts))
-                coefficients += rows.by_row(askers) * probabilities * self._predictions(table)
-            coefficients -= rows.by_row(rows.by_source(coefficients)) * probabilities
-            return rows.sum_features(coefficients, len(weights))
-
-        return self._alpha * sum(self._each(gradient, weights, self._tables), np.zeros(len(weights)))
+        slopes = (_Slopes(table, outputs[table.entries], expected[table.entries]) for table in self.tables)
+        parts = self.workers.map(self._softmax(weights).gradient, slopes, home=lambda own: own.table.home)
+        return self.alpha * sum(parts, np.zeros(len(weights)))
 
     def spread(self, weights: Values) -> Spread:
         """From a sample of the tables."""
-
-        def spread(_table: Table, rows: Candidates, log_probabilities: Values) -> tuple[Values, Values]:
-            probabilities = np.exp(log_probabilities)
-            centred = rows.dense - rows.by_row(rows.by_source(probabilities[:, None] * rows.dense))
-            sparse = rows.sparse(len(weights) - centred.shape[1])
-            means = rows.source_sums(probabilities) @ sparse
-            variances = probabilities @ sparse.power(2) - means.power(2).sum(axis=0)
-            return np.einsum("ij,ik->jk", centred, probabilities[:, None] * centred), variances
-
-        tables = evenly(self._tables, SAMPLED_SHARDS)
-        scale = self._alpha**2 / sum(len(table.sources) for table in tables)
-        dense, sparse = zip(*self._each(spread, weights, tables), strict=True)
-        sample = [(rows, np.exp(logs)) for rows, logs in self._each(lambda _table, *found: found, weights, tables)]
+        sample, tables = _Sample(self._softmax(weights)), evenly(self.tables, SAMPLED_SHARDS)
+        scale = self.alpha**2 / sum(len(table.sources) for table in tables)
+        dense, sparse = zip(*map_tables(self.workers, sample.variances, tables), strict=True)
 
         def times(vector: Values) -> Values:
-            product = np.zeros(len(vector))
-            for rows, probabilities in sample:
-                changes = probabilities * (rows.rescored(vector) - rows.scores)
-                product += rows.sum_features(
-                    changes - probabilities * rows.by_row(rows.by_source(changes)), len(vector)
-                )
-            return scale * product
+            return scale * sum(map_tables(self.workers, partial(sample.times, vector), tables), np.zeros(len(vector)))
 
         return Spread(scale * np.sum(dense, axis=0), scale * np.maximum(np.sum(sparse, axis=0), 0), times)
 
-    def _each(
-        self, function: Callable[[Table, Candidates, Values], Result], weights: Values, tables: Sequence[Table]
-    ) -> Iterator[Result]:
-        change = weights - self._listed_under
+    def _softmax(self, weights: Values) -> "_Softmax":
+        return _Softmax(weights - self.listed_under, self.alpha)
 
-        def call(table: Table) -> Result:
-            rows = table.load()
-            return function(table, rows, rows.log_softmax(self._alpha * rows.rescored(change)))
 
-        return ordered_map(call, tables, self._jobs)
+class _Slopes(NamedTuple):
+    table: Table
+    outputs: Values
+    expected: Values
+
+
+class _Softmax(NamedTuple):
+    """The policy, on one table at a time."""
+
+    change: Values
+    """Of the weights, since the candidates were listed."""
+    alpha: float
+
+    def over(self, table: Table) -> tuple[Candidates, Values]:
+        """Its rows, and their log probabilities."""
+        rows = table.load()
+        return rows, rows.log_softmax(self.alpha * rows.rescored(self.change))
+
+    def scores(self, table: Table) -> list[Values]:
+        """The fields of `Scores`."""
+        rows, log_probabilities = self.over(table)
+        found = [rows.of_logged(_by_string(rows, log_probabilities), -np.inf)]
+        if table.predictions:
+            predictions = table.predictions()
+            expected = rows.by_source(np.exp(log_probabilities) * predictions)
+            found += [rows.of_logged(predictions, np.nan), expected[rows.askers]]
+        return found
+
+    def gradient(self, slopes: _Slopes) -> Values:
+        """Divided by alpha."""
+        rows, log_probabilities = self.over(slopes.table)
+        probabilities, reached = np.exp(log_probabilities), rows.logged != UNREACHED
+        by_row = np.bincount(rows.logged[reached], slopes.outputs[reached], len(probabilities))
+        within_string = np.exp(log_probabilities - _by_string(rows, log_probabilities)[rows.strings])
+        coefficients: Values = within_string * by_row[rows.strings]
+        if slopes.table.predictions:
+            askers = np.bincount(rows.askers, slopes.expected, len(rows.counts))
+            coefficients += rows.by_row(askers) * probabilities * slopes.table.predictions()
+        coefficients -= rows.by_row(rows.by_source(coefficients)) * probabilities
+        return rows.sum_features(coefficients, len(self.change))
+
+
+@dataclass(frozen=True)
+class _Sample(Resident):
+    """Keeps a few tables open under fixed weights, since a step takes dozens of products with them."""
+
+    softmax: _Softmax
+    opened: dict[Path, tuple[Candidates, Values]] = field(default_factory=dict)
+
+    def variances(self, table: Table) -> tuple[Values, Values]:
+        """Summed over its sources: the dense features' covariances, and the sparse ones' variances."""
+        rows, probabilities = self._probabilities(table)
+        centred = rows.dense - rows.by_row(rows.by_source(probabilities[:, None] * rows.dense))
+        sparse = rows.sparse(len(self.softmax.change) - centred.shape[1])
+        means = rows.source_sums(probabilities) @ sparse
+        variances = probabilities @ sparse.power(2) - means.power(2).sum(axis=0)
+        return np.einsum("ij,ik->jk", centred, probabilities[:, None] * centred), variances
+
+    def times(self, vector: Values, table: Table) -> Values:
+        rows, probabilities = self._probabilities(table)
+        changes = probabilities * (rows.rescored(vector) - rows.scores)
+        return rows.sum_features(changes - probabilities * rows.by_row(rows.by_source(changes)), len(vector))
+
+    def _probabilities(self, table: Table) -> tuple[Candidates, Values]:
+        if table.folder not in self.opened:
+            rows, log_probabilities = self.softmax.over(table)
+            self.opened[table.folder] = rows, np.exp(log_probabilities)
+        return self.opened[table.folder]
 
 
 def _by_string(rows: Candidates, log_probabilities: Values) -> Values:

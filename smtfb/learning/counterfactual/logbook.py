@@ -89,6 +89,12 @@ class Logbook:
     def source(self, source: int) -> str:
         return self[self._by_source[self._source_starts[source]]].source
 
+    def source_texts(self, sources: Numbers) -> list[str]:
+        return list(map(self.source, sources.tolist()))
+
+    def output_texts(self, entries: Numbers) -> list[str]:
+        return [self[entry].output for entry in entries.tolist()]
+
     def check_form(self, model: Model[Any]) -> None:
         """Refuse a log whose texts are plainly not in the model's form."""
         sample = {entry.line: entry for entry in islice(self, _FORM_SAMPLE)}

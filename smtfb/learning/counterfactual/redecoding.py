@@ -5,9 +5,11 @@ scoring the list again. So each is repeated only when a sample shows that what i
 """
 
 import shutil
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,17 +18,16 @@ from smtfb.decoding.forests import kbest
 from smtfb.learning.counterfactual.candidates import Columns
 from smtfb.learning.counterfactual.estimators import Values, effective_sample_size
 from smtfb.learning.counterfactual.forest_policy import ForestScorer
-from smtfb.learning.counterfactual.forest_store import ForestStore
+from smtfb.learning.counterfactual.forest_store import ForestStore, ensure
 from smtfb.learning.counterfactual.learner import Scores, evidence_of
 from smtfb.learning.counterfactual.lesson import Lesson
 from smtfb.learning.counterfactual.listed_scorer import ListedScorer, Scorer
-from smtfb.learning.counterfactual.listing import SAMPLED_SHARDS, Table, common_sparse_features, evenly, list_candidates
+from smtfb.learning.counterfactual.listing import SAMPLED_SHARDS, Listing, Table, common_sparse_features, evenly
 from smtfb.learning.counterfactual.reward_model import RewardModel
 from smtfb.learning.counterfactual.shards import DecodedShard, Shard, decode_shards
 from smtfb.learning.logs.definition import PolicyDefinition
-from smtfb.parallel import ordered_map
 from smtfb.progress import log
-from smtfb.storage.outputs import replacing
+from smtfb.storage.outputs import digest, replacing
 from smtfb.training.chart_model import ChartModel
 
 PROBED = 10
@@ -38,7 +39,7 @@ KEPT_SAMPLE = 0.8
 
 
 class Redecoding:
-    """What the starting weights give goes in `store`, where other runs can use it. The rest goes in `scratch`."""
+    """What the starting weights give goes in the store's folder, where other runs can use it. The rest is scratch."""
 
     def __init__(
         self,
@@ -47,18 +48,23 @@ class Redecoding:
         shards: list[Shard],
         definition: PolicyDefinition,
         store: ForestStore,
-        scratch: Path,
     ) -> None:
-        self._model, self._lesson, self._shards = model, lesson, shards
-        self.definition, self._store, self._scratch = definition, store, scratch
+        self._model, self._lesson, self._shards, self._workers = model, lesson, shards, lesson.workers
+        self.definition, self._folder = definition, store.folder
+        self._scratch = store.folder / f"run-{digest([str(lesson.checkpoints), repr(lesson.run)])[:16]}"
         self._listed = PolicyDefinition(alpha=definition.alpha) if definition.over == "forest" else definition
-        self._decoded = decode_shards(shards, store, model.weights)
+        self.store, self._decoded = store, decode_shards(shards, store)
+        """Of the forests that are in use."""
         sparse = lesson.settings.features == "sparse"
-        found = common_sparse_features(self._decoded, model.weights, self._listed.k) if sparse else []
+        found = common_sparse_features(self._decoded, store, self._listed.k) if sparse else []
         self.columns = Columns([*model.dense_features, *found])
         self.start = np.array([model.weights[name] for name in self.columns.names])
         self.decoded_under = self.listed_under = self.start
-        self.tables = self._first_tables = self._list(self.start)
+        tables, self.reward_model = self._list(self._decoded, self.start), None
+        if lesson.settings.estimator.control:
+            choices = {"regressor": lesson.regressor, "seed": lesson.settings.seed}
+            self.reward_model = RewardModel(lesson.logbook, tables, lesson.training, lesson.workers, **choices)
+        self.tables = list(map(self._with_predictions, tables))
 
     def named(self, weights: Values) -> dict[str, float]:
         """With the model's weights that do not move."""
@@ -66,97 +72,114 @@ class Redecoding:
         return dict(self._model.weights.items()) | {n: w for n, w in moving if w or n in self._model.weights}
 
     @property
-    def store(self) -> ForestStore:
-        """Of the forests that are in use."""
-        if np.array_equal(self.decoded_under, self.start):
-            return self._store
-        return ForestStore(self._scratch / "forests", self._store.edges, self._lesson.jobs)
-
-    @property
     def listed_scorer(self) -> ListedScorer:
-        predictions = self._predictions if self._lesson.settings.estimator.control else None
-        entries, alpha = len(self._lesson.logbook), self.definition.alpha
-        return ListedScorer(self.tables, entries, self.listed_under, alpha, predictions, self._lesson.jobs)
+        return self._scorer_of(self.tables, self.listed_under)
 
     @property
     def scorer(self) -> Scorer:
         if self.definition.over != "forest":
             return self.listed_scorer
-        decoded_under = Weights(self.named(self.decoded_under))
-        return ForestScorer(self._decoded, decoded_under, self.columns, self.definition.alpha, self._lesson.jobs)
-
-    @cached_property
-    def reward_model(self) -> RewardModel:
-        lesson = self._lesson
-        choices = {"regressor": lesson.regressor, "seed": lesson.settings.seed, "jobs": lesson.jobs}
-        return RewardModel(lesson.logbook, self._first_tables, lesson.training, **choices)
+        return ForestScorer(self._decoded, self.store, self.columns, self.definition.alpha)
 
     def covers(self, weights: Values, length: float) -> bool:
         """Whether the lists hold the outputs that these weights prefer. `length` is the weights' own, in nats."""
-        return self._list_lag(weights, Weights(self.named(weights))) <= STALE_LIST * length
+        lags = partial(_list_lags, Weights(self.named(weights)), weights - self.listed_under)
+        return self._mean_lag(lags, 5 * PROBED) <= STALE_LIST * length
 
     def renew(self, weights: Values, length: float) -> bool:
         """List again, and decode again if need be; unless the log would have little to say about the new lists.
 
         Among outputs that are all unlike the logged ones, only the reward model would steer, and it is easily misled.
         """
-        named, place = Weights(self.named(weights)), len(self._decoded) // 2
-        tried = list_candidates([self._decoded[place]], named, self._listed, self.columns, self._scratch / "tables", 1)
+        place = len(self._decoded) // 2
         old = self._sample_size(self.tables[place], self.listed_under, weights)
-        if self._sample_size(tried[0], weights, weights) < KEPT_SAMPLE * old:
+        if self._sample_size(self._list([self._decoded[place]], weights)[0], weights, weights) < KEPT_SAMPLE * old:
             return False
-        refresh = self._lesson.settings.refresh and self._forest_lag(named) > STALE_FOREST * length
+        refresh = self._lesson.settings.refresh and self._forest_lag(weights) > STALE_FOREST * length
         log.info("the weights have moved far: %s again", "decoding" if refresh else "listing candidates")
         for part in ("tables", "forests") if refresh else ("tables",):
-            shutil.rmtree(self._scratch / part, ignore_errors=True)
+            self._remove(self._scratch / part)
         self.move_to(weights if refresh else self.decoded_under, weights)
         return True
 
     def move_to(self, decoded_under: Values, listed_under: Values) -> None:
         if not np.array_equal(decoded_under, self.decoded_under):
-            self.decoded_under = decoded_under
-            self._decoded = decode_shards(self._shards, self.store, Weights(self.named(decoded_under)))
-        self.listed_under, self.tables = listed_under, self._list(listed_under)
+            self.store = self.store.under(Weights(self.named(decoded_under)), self._scratch / "forests")
+            self.decoded_under, self._decoded = decoded_under, decode_shards(self._shards, self.store)
+        self.listed_under = listed_under
+        self.tables = list(map(self._with_predictions, self._list(self._decoded, listed_under)))
 
-    def _list(self, weights: Values) -> list[Table]:
-        folder = self._store.folder if np.array_equal(weights, self.start) else self._scratch / "tables"
-        named = Weights(self.named(weights))
-        return list_candidates(self._decoded, named, self._listed, self.columns, folder, self._lesson.jobs)
+    def clean_up(self) -> None:
+        self._remove(self._scratch)
 
-    def _predictions(self, table: Table) -> Values:
-        """They never change, so they are made once for each table."""
+    def _remove(self, folder: Path) -> None:
+        self._workers.on_each(partial(shutil.rmtree, folder, ignore_errors=True))
+
+    def _list(self, shards: list[DecodedShard], weights: Values) -> list[Table]:
+        folder = self._folder if np.array_equal(weights, self.start) else self._scratch / "tables"
+        return Listing(Weights(self.named(weights)), self._listed, self.columns).tables(shards, folder, self._workers)
+
+    def _with_predictions(self, table: Table) -> Table:
+        if not self.reward_model:
+            return table
         path = self._scratch / "tables" / f"{table.folder.name}.npy"
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as draft:
-                np.save(draft, self.reward_model.predict(table))
-        return np.load(path)  # type: ignore[no-any-return]
+        return replace(table, predictions=partial(_stored, path, self.reward_model.predictor(table)))
+
+    def _scorer_of(self, tables: list[Table], listed_under: Values) -> ListedScorer:
+        return ListedScorer(tables, len(self._lesson.logbook), listed_under, self.definition.alpha, self._workers)
 
     def _sample_size(self, table: Table, listed_under: Values, weights: Values) -> float:
-        logbook = self._lesson.logbook
-        scorer = ListedScorer([table], len(logbook), listed_under, self.definition.alpha, None, 1)
-        scores = Scores(scorer.score(weights).log_probabilities[table.entries])
-        evidence = evidence_of(logbook, table.entries, scores, self._lesson.settings)
+        scores = Scores(self._scorer_of([table], listed_under).score(weights).log_probabilities[table.entries])
+        evidence = evidence_of(self._lesson.logbook, table.entries, scores, self._lesson.settings)
         return effective_sample_size(evidence.log_weights)
 
-    def _list_lag(self, weights: Values, named: Weights) -> float:
-        lags = []
-        for shard, table in evenly(list(zip(self._decoded, self.tables, strict=True)), SAMPLED_SHARDS):
-            rows, forests = table.load(), shard.forests()
-            listed = np.maximum.reduceat(rows.rescored(weights - self.listed_under), rows.starts[:-1])
-            for place in evenly(range(len(forests)), 5 * PROBED):
-                lags += [max(score - listed[place], 0) for score in kbest(forests[place], named, 1).scores]
-        return self.definition.alpha * float(np.mean(lags or [0]))
+    def _forest_lag(self, weights: Values) -> float:
+        each = PROBED * SAMPLED_SHARDS // min(len(self._decoded), SAMPLED_SHARDS)
+        return self._mean_lag(partial(_forest_lags, Weights(self.named(weights))), each)
 
-    def _forest_lag(self, named: Weights) -> float:
-        def lag(probe: tuple[DecodedShard, int]) -> float:
-            shard, place = probe
-            if not (stored := kbest(shard.forests()[place], named, 1).scores):
-                return 0
-            model, source = shard.shard.model, self._lesson.logbook.source(shard.shard.sources[place])
-            return max(model.derive(model.prepare(source), named, 1).scores[0] - stored[0], 0)
+    def _mean_lag(self, lags_of: Callable[["_Probe"], list[float]], sources_each: int) -> float:
+        """Over some sources of some shards, in nats."""
+        probes = [
+            _Probe(decoded, table, evenly(range(len(table.sources)), sources_each))
+            for decoded, table in evenly(list(zip(self._decoded, self.tables, strict=True)), SAMPLED_SHARDS)
+        ]
+        found = self._workers.map(lags_of, probes, home=lambda probe: probe.table.home)
+        return self.definition.alpha * float(np.mean([lag for lags in found for lag in lags] or [0]))
 
-        shards = evenly(self._decoded, SAMPLED_SHARDS)
-        places = (evenly(range(len(s.shard.sources)), PROBED * SAMPLED_SHARDS // len(shards)) for s in shards)
-        probes = [(shard, place) for shard, own in zip(shards, places, strict=True) for place in own]
-        return self.definition.alpha * float(np.mean(list(ordered_map(lag, probes, self._lesson.jobs))))
+
+class _Probe(NamedTuple):
+    decoded: DecodedShard
+    table: Table
+    places: list[int]
+    """Of some of the shard's sources."""
+
+
+def _list_lags(weights: Weights, change: Values, probe: _Probe) -> list[float]:
+    """How far the best of each list is behind the best of its forest."""
+    rows, forests = probe.table.load(), probe.decoded.forests.open()
+    listed = np.maximum.reduceat(rows.rescored(change), rows.starts[:-1])
+    return [max(best - listed[place], 0) for place in probe.places for best in kbest(forests[place], weights, 1).scores]
+
+
+def _forest_lags(weights: Weights, probe: _Probe) -> list[float]:
+    """How far the best of each forest is behind the best of a new search."""
+    sources, forests = probe.decoded.shard.texts, probe.decoded.forests.open()
+    model, texts = sources.model, sources.read()
+
+    def lag(place: int) -> float:
+        if not (stored := kbest(forests[place], weights, 1).scores):
+            return 0
+        return max(model.derive(model.prepare(texts[place]), weights, 1).scores[0] - stored[0], 0)
+
+    return list(map(lag, probe.places))
+
+
+def _stored(path: Path, predict: Callable[[], Values]) -> Values:
+    """Predictions never change, so they are made once for each table."""
+
+    def write() -> None:
+        with replacing(path) as draft:
+            np.save(draft, predict())
+
+    ensure(path, write)
+    return np.load(path)  # type: ignore[no-any-return]

@@ -4,6 +4,8 @@ It is cross-fitted by source, so no prediction comes from a regressor that has s
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ from smtfb.learning.counterfactual.candidates import UNREACHED, Candidates
 from smtfb.learning.counterfactual.estimators import Values, fitted_control
 from smtfb.learning.counterfactual.listing import Table
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
-from smtfb.parallel import ordered_map
+from smtfb.parallel import Resident, Workers, ordered_map
 
 FOLDS = 5
 MOST_ROWS = 25_000
@@ -65,19 +67,21 @@ class RewardModel:
         logbook: Logbook,
         tables: Sequence[Table],
         entries: Numbers,
+        workers: Workers,
         *,
         regressor: Any = None,
         seed: int = 1,
-        jobs: int | None = None,
         inputs: str = "contrasts",
         cross_fitted: bool = True,
     ) -> None:
         """Fits on those `entries` whose outputs have features."""
-        self._inputs, self._first = INPUTS[inputs], {table.sources[0]: table for table in tables}
+        self._first = {table.sources[0]: table for table in tables}
         self._folds = logbook.folds(FOLDS if cross_fitted else 1, seed)
         chosen = np.zeros(len(logbook), np.bool_)
         chosen[np.random.default_rng(seed).permutation(entries)[:MOST_ROWS]] = True
-        used, rows = map(np.concatenate, zip(*(self._logged(table, chosen) for table in tables), strict=True))
+        wanted = [(table, chosen[table.entries]) for table in tables]
+        found = workers.map(partial(_logged, inputs), wanted, home=lambda own: own[0].home)
+        used, rows = map(np.concatenate, zip(*found, strict=True))
         rewards, folds = logbook.rewards[used], self._folds[logbook.sources[used]]
 
         def fit(fold: int) -> Any:
@@ -86,27 +90,40 @@ class RewardModel:
                 return DummyRegressor(strategy="constant", constant=logbook.rewards[entries].mean()).fit([[0]], [0])
             return _fresh(regressor, seed).fit(rows[others], rewards[others])
 
-        self._regressors = list(ordered_map(fit, range(FOLDS if cross_fitted else 1), jobs))
-        predicted = self._predict(rows, folds)
+        self._fitted = _Fitted(inputs, list(ordered_map(fit, range(FOLDS if cross_fitted else 1), workers.jobs)))
+        predicted = self._fitted.predict(rows, folds)
         misses, control = rewards - predicted, fitted_control(rewards, predicted)
         by_fold = [abs(misses[folds == fold].mean()) for fold in np.unique(folds)]
         self.errors = Errors(float(abs(misses).mean()), float(np.mean(by_fold)), control) if len(used) else None
 
-    def predict(self, table: Table) -> Values:
-        """For each row."""
-        rows, first = table.load(), self._first[table.sources[0]].load()
-        return self._predict(self._inputs(rows, first), rows.by_row(self._folds[table.sources]))
+    def predictor(self, table: Table) -> Callable[[], Values]:
+        """It predicts a reward for each row, and any worker can call it."""
+        return partial(self._fitted.predict_table, table, self._first[table.sources[0]], self._folds[table.sources])
 
-    def _predict(self, rows: NDArray[np.float32], folds: Numbers) -> Values:
+
+@dataclass(frozen=True)
+class _Fitted(Resident):
+    inputs: str
+    regressors: Sequence[Any]
+    """For each fold."""
+
+    def predict_table(self, table: Table, first: Table, folds: Numbers) -> Values:
+        rows = table.load()
+        return self.predict(INPUTS[self.inputs](rows, first.load()), rows.by_row(folds))
+
+    def predict(self, rows: NDArray[np.float32], folds: Numbers) -> Values:
         predictions = np.zeros(len(rows))
         for fold in np.unique(folds).tolist():
-            predictions[folds == fold] = self._regressors[fold].predict(rows[folds == fold])
+            predictions[folds == fold] = self.regressors[fold].predict(rows[folds == fold])
         return predictions
 
-    def _logged(self, table: Table, chosen: NDArray[np.bool_]) -> tuple[Numbers, NDArray[np.float32]]:
-        rows = table.load()
-        used = chosen[table.entries] & (rows.logged != UNREACHED)
-        return table.entries[used], self._inputs(rows, rows)[rows.logged[used]]
+
+def _logged(inputs: str, wanted: tuple[Table, NDArray[np.bool_]]) -> tuple[Numbers, NDArray[np.float32]]:
+    """Those of a table's chosen entries whose outputs have features, and the regressor's inputs for them."""
+    table, chosen = wanted
+    rows = table.load()
+    used = chosen & (rows.logged != UNREACHED)
+    return table.entries[used], INPUTS[inputs](rows, rows)[rows.logged[used]]
 
 
 def check_regressor(regressor: Any) -> None:

@@ -1,21 +1,22 @@
 """A log's sources in shards, each with the forests of its sources and of its logged outputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from smtfb._ext.forest import Forest
 from smtfb._ext.weights import Weights
-from smtfb.decoding.forests import StoredForests, kbest, prune
+from smtfb.decoding.forests import kbest, prune
 from smtfb.learning.counterfactual.candidates import Candidates, Columns, Listed
-from smtfb.learning.counterfactual.forest_store import SHARD, ForestStore, empty_forest
+from smtfb.learning.counterfactual.forest_store import SHARD, ForestFile, ForestStore, Sources, empty_forest
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.logs.definition import PolicyDefinition
 from smtfb.learning.logs.outputs import force_text, restrict_to_text
+from smtfb.parallel import AtHome
 from smtfb.progress import track
 from smtfb.storage.outputs import digest
 from smtfb.training.chart_model import ChartModel
@@ -25,17 +26,24 @@ _LOGGED_EDGES = 100
 
 @dataclass(frozen=True)
 class Shard:
-    model: ChartModel[Any]
-    logbook: Logbook
+    texts: Sources
     sources: Numbers
+    entries: Numbers
+    """The logbook's numbers. Entries come source by source."""
+    starts: Numbers
+    """Where each source's entries start, and the last one's end."""
+    read_outputs: Callable[[], Sequence[str]]
+    outputs_name: str
 
-    @property
-    def entries(self) -> Numbers:
-        """Source by source."""
-        return np.concatenate([self.logbook.entries_of(source) for source in self.sources.tolist()])
-
-    def texts(self) -> list[str]:
-        return [self.logbook.source(source) for source in self.sources.tolist()]
+    @classmethod
+    def of(cls, model: ChartModel[Any], logbook: Logbook, sources: Numbers) -> "Shard":
+        by_source = list(map(logbook.entries_of, sources.tolist()))
+        entries, starts = np.concatenate(by_source), np.cumsum([0, *map(len, by_source)])
+        outputs = partial(logbook.output_texts, entries)
+        name = digest(map(repr, (starts.tolist(), *outputs())))[:16]
+        return cls(
+            Sources.of(model, partial(logbook.source_texts, sources)), sources, entries, starts, AtHome(outputs), name
+        )
 
 
 def shards_of(logbook: Logbook, model: ChartModel[Any], stand_ins: Mapping[str, ChartModel[Any]]) -> list[Shard]:
@@ -45,7 +53,7 @@ def shards_of(logbook: Logbook, model: ChartModel[Any], stand_ins: Mapping[str, 
     digests = [decoder.manifest.digest for decoder in decoders]
     groups = np.array([digests.index(own) for own in digests])[first_systems]
     return [
-        Shard(decoders[group], logbook, sources[start : start + SHARD])
+        Shard.of(decoders[group], logbook, sources[start : start + SHARD])
         for group in np.unique(groups).tolist()
         for sources in [np.flatnonzero(groups == group)]
         for start in range(0, len(sources), SHARD)
@@ -57,60 +65,64 @@ class DecodedShard:
     """Pruning never loses a logged output, because each has a small forest of its own beside its source's."""
 
     shard: Shard
-    forests_path: Path
-    logged_path: Path
+    forests: ForestFile
+    logged: ForestFile
 
-    def forests(self) -> StoredForests:
-        return StoredForests(self.forests_path, self.shard.model.decoder.vocabulary)
+    @classmethod
+    def of(cls, shard: Shard, store: ForestStore) -> "DecodedShard":
+        forests = store.file(shard.texts)
+        path = forests.path.with_stem(f"{forests.path.stem}-{shard.outputs_name}")
+        return cls(shard, forests, ForestFile(path, shard.texts, partial(_logged_forests, shard, forests, store)))
 
-    def each_source(self) -> Iterator[tuple[int, Forest, list[Forest]]]:
-        """Its number, its forest, and for each of its entries the derivations of the output, if it has any."""
-        forests, logged = self.forests(), StoredForests(self.logged_path, self.shard.model.decoder.vocabulary)
-        end = 0
-        for place, source in enumerate(self.shard.sources.tolist()):
-            start, end = end, end + len(self.shard.logbook.entries_of(source))
-            yield source, forests[place], [logged[entry] for entry in range(start, end)]
+    def home(self) -> str:
+        return self.shard.texts.name
+
+    def decode(self) -> None:
+        self.forests.open()
+        self.logged.open()
+
+    def each_source(self) -> Iterator[tuple[Forest, dict[int, Forest]]]:
+        """Its forest, and by each of its entries' places in the shard the derivations of the output, if it has any."""
+        forests, logged = self.forests.open(), self.logged.open()
+        for place, (start, end) in enumerate(pairwise(self.shard.starts.tolist())):
+            yield forests[place], {entry: logged[entry] for entry in range(start, end)}
 
     def candidates(self, weights: Weights, definition: PolicyDefinition, columns: Columns) -> Candidates:
         """The policy's set for each source, and the logged outputs that it lacks."""
 
-        def listed(source: int, forest: Forest, logged: list[Forest]) -> Listed:
+        def listed(text: str, forest: Forest, logged: Mapping[int, Forest]) -> Listed:
             lists = [kbest(forest, weights, definition.k, definition.distinct)]
             known, outputs = set(lists[0].outputs()), []
-            for best in (kbest(derivations, weights, 1) for derivations in logged):
+            for best in (kbest(derivations, weights, 1) for derivations in logged.values()):
                 outputs.append(best.output(0) if len(best) else None)
                 if len(best) and outputs[-1] not in known:
                     known.add(best.output(0))
                     lists.append(best)
-            return Listed.of(lists, columns, len(self.shard.logbook.source(source).split()), outputs)
+            return Listed.of(lists, columns, len(text.split()), outputs)
 
-        return Candidates.of((listed(*found) for found in self.each_source()), columns)
-
-
-def decode_shards(shards: list[Shard], store: ForestStore, weights: Weights) -> list[DecodedShard]:
-    paths = [store.path(shard.model, weights, shard.texts()) for shard in shards]
-    store.check_room(sum(len(shard.sources) for shard, path in zip(shards, paths, strict=True) if not path.exists()))
-    return [_decoded(shard, store, weights) for shard in track(shards, "decoding the log")]
+        found = zip(self.shard.texts.read(), self.each_source(), strict=True)
+        return Candidates.of((listed(text, *forests) for text, forests in found), columns)
 
 
-def _decoded(shard: Shard, store: ForestStore, weights: Weights) -> DecodedShard:
-    model, logbook, sources = shard.model, shard.logbook, shard.texts()
-    outputs = [
-        (place, logbook[entry].output)
-        for place, source in enumerate(shard.sources.tolist())
-        for entry in logbook.entries_of(source).tolist()
-    ]
-    forests, path = store.forests(model, weights, sources), store.path(model, weights, sources)
+def decode_shards(shards: Sequence[Shard], store: ForestStore) -> list[DecodedShard]:
+    decoded = [DecodedShard.of(shard, store) for shard in shards]
+    store.check_room(sum(file.sources.count for file in store.missing(shard.forests for shard in decoded)))
+    done = store.workers.map(DecodedShard.decode, decoded, home=DecodedShard.home, large=True)
+    list(track(done, "decoding the log", len(shards)))
+    return decoded
+
+
+def _logged_forests(shard: Shard, file: ForestFile, store: ForestStore) -> Iterable[Forest]:
+    model, texts, forests = shard.texts.model, shard.texts.read(), file.open()
     prepared = lru_cache(8)(model.prepare)
 
     @lru_cache(64)
     def derivations(logged: tuple[int, str]) -> Forest:
-        place, text = logged
+        place, output = logged
         forest = forests[place]
-        if forest and not (found := restrict_to_text(model, forest, text)):
-            found = force_text(model, prepared(sources[place]), text, weights).forest
-        return prune(found, weights, _LOGGED_EDGES) if forest and found else empty_forest(model.decoder.vocabulary)
+        if forest and not (found := restrict_to_text(model, forest, output)):
+            found = force_text(model, prepared(texts[place]), output, store.weights).forest
+        return prune(found, store.weights, _LOGGED_EDGES) if forest and found else empty_forest(model)
 
-    logged_path = path.with_name(f"{path.stem}-{digest(map(repr, outputs))[:16]}.forests")
-    store.filled(logged_path, model, derivations, outputs)
-    return DecodedShard(shard, path, logged_path)
+    places = np.repeat(np.arange(len(texts)), np.diff(shard.starts)).tolist()
+    return store.each(model, derivations, zip(places, shard.read_outputs(), strict=True))

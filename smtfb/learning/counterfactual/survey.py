@@ -1,7 +1,8 @@
 """What a policy makes of each entry of a log. It is decoded as it would be served, so the two cannot drift apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
+from operator import call
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,8 +19,8 @@ from smtfb.learning.counterfactual.reward_model import RewardModel
 from smtfb.learning.logs.choices import Choices, ListedChoices
 from smtfb.learning.logs.definition import PolicyDefinition
 from smtfb.learning.logs.outputs import force_text
-from smtfb.learning.logs.sampling import choices_for, stream_choices
-from smtfb.parallel import ordered_map
+from smtfb.learning.logs.sampling import map_choices
+from smtfb.parallel import Workers
 from smtfb.progress import track
 from smtfb.training.chart_model import ChartModel
 from smtfb.training.model import Model
@@ -35,48 +36,49 @@ class Survey(NamedTuple):
     tables: Sequence[Table] | None
     """Their scores are log probabilities. None if the policy is no list, and so has no direct method."""
 
-    def evidence(self, entries: Numbers, *, best: bool, regressor: Any, seed: int, jobs: int | None) -> Evidence:
+    def evidence(self, entries: Numbers, *, best: bool, regressor: Any, seed: int, workers: Workers) -> Evidence:
         """For the sampling policy, or the one that gives the `best` output. The reward model sees only `entries`."""
         logbook = self.logbook
         assert logbook.log_propensities is not None
         with np.errstate(divide="ignore"):
             log_probabilities = np.log(self.is_best.astype(float) if best else self.probabilities)
         evidence = Evidence(logbook.rewards, log_probabilities - logbook.log_propensities)
-        model = self.tables and RewardModel(logbook, self.tables, entries, regressor=regressor, seed=seed, jobs=jobs)
+        model = self.tables and RewardModel(logbook, self.tables, entries, workers, regressor=regressor, seed=seed)
         if not (self.tables and model and model.errors):
             return evidence.at(entries)
         predicted, expected = np.zeros((2, len(logbook)))
-        for table, predictions in zip(self.tables, ordered_map(model.predict, self.tables, jobs), strict=True):
+        found = workers.map(call, list(map(model.predictor, self.tables)))
+        for table, predictions in zip(self.tables, found, strict=True):
             rows = table.load()
             means = predictions[rows.starts[:-1]] if best else rows.by_source(np.exp(rows.scores) * predictions)
             predicted[table.entries], expected[table.entries] = rows.of_logged(predictions, np.nan), means[rows.askers]
         return evidence._replace(predicted=predicted, expected=expected).at(entries)
 
 
-def survey(model: Model[Any], logbook: Logbook, definition: PolicyDefinition, folder: Path, jobs: int | None) -> Survey:
+class _Asked(NamedTuple):
+    source: str
+    outputs: list[str]
+
+
+def survey(model: Model[Any], logbook: Logbook, definition: PolicyDefinition, folder: Path, workers: Workers) -> Survey:
     """The tables go in `folder`."""
     columns = Columns(model.dense_features if isinstance(model, ChartModel) else ())
     sources = range(logbook.source_count)
 
-    def look(source: int, choices: Choices) -> tuple[list[float], Listed]:
-        text, outputs = logbook.source(source), [logbook[entry].output for entry in logbook.entries_of(source).tolist()]
-        probabilities = {output: choices.probability(output) for output in dict.fromkeys(outputs)}
-        return [probabilities[output] for output in outputs], _listed(model, choices, text, outputs, columns)
+    def look(asked: _Asked, choices: Choices) -> tuple[list[float], Listed]:
+        probabilities = {output: choices.probability(output) for output in dict.fromkeys(asked.outputs)}
+        return [probabilities[output] for output in asked.outputs], _listed(model, choices, *asked, columns)
 
-    seen: Iterator[tuple[list[float], Listed]]
-    if isinstance(model, ChartModel):
-        seen = ordered_map(lambda s: look(s, choices_for(model, definition, logbook.source(s))), sources, jobs)
-    else:
-        seen = map(look, sources, stream_choices(model, definition, map(logbook.source, sources), jobs))
-    seen = track(seen, "decoding the log", len(sources))
+    questions = (_Asked(logbook.source(s), logbook.output_texts(logbook.entries_of(s))) for s in sources)
+    seen = track(map_choices(model, definition, look, questions, workers), "decoding the log", len(sources))
     size = len(logbook)
     found = Survey(logbook, np.zeros(size), np.zeros(size, np.bool_), np.zeros(size, np.bool_), None)
     tables = []
     for start in sources[::SHARD]:
         own = np.array(sources[start : start + SHARD])
-        table = Table(folder / str(start), own, np.concatenate([logbook.entries_of(source) for source in own.tolist()]))
+        entries = np.concatenate([logbook.entries_of(source) for source in own.tolist()])
         probabilities, lists = zip(*islice(seen, SHARD), strict=True)
-        rows = Candidates.of(lists, columns)
+        rows, table = Candidates.of(lists, columns), Table(folder / str(start), own, entries)
         rows.save(table.folder)
         found.probabilities[table.entries] = np.concatenate(probabilities)
         given = found.probabilities[table.entries] > 0

@@ -1,17 +1,17 @@
 """How a translator learns from a log (Lawrence 2018, chapter 7)."""
 
-import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from smtfb._ext.weights import Weights
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual.bandit_to_supervised import bandit_to_supervised
 from smtfb.learning.counterfactual.forest_store import ForestStore
-from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
+from smtfb.learning.counterfactual.lesson import SPECIAL_OPTIONS, Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.linear_policy import LinearPolicy
+from smtfb.learning.counterfactual.listing import map_tables
 from smtfb.learning.counterfactual.redecoding import Redecoding
 from smtfb.learning.counterfactual.reward_model import check_regressor
 from smtfb.learning.counterfactual.settings import ESTIMATORS
@@ -20,7 +20,6 @@ from smtfb.learning.counterfactual.validation import dev_bleu, estimated_gain
 from smtfb.learning.history import History
 from smtfb.learning.logs.definition import POLICY, PolicyDefinition, definition_of
 from smtfb.progress import log
-from smtfb.storage.outputs import digest
 from smtfb.training.chart_model import ChartModel
 from smtfb.training.folder import copy_model
 
@@ -38,12 +37,16 @@ def learn(model: ChartModel[Any], lesson: Lesson, folder: Path) -> None:
         model = model.with_options(sparse=True)
     stand_ins = {system: other.with_options(sparse=model.sparse) for system, other in lesson.stand_ins.items()}
     edges = definition.k if definition.over == "forest" else settings.forest_edges
-    store = ForestStore(lesson.work_dir or lesson.checkpoints / "forests", edges, lesson.jobs)
-    shards = shards_of(lesson.logbook, model, stand_ins)
-    if settings.algo == "b2s":
-        weights, history = bandit_to_supervised(model, lesson, shards, store)
-    else:
-        weights, history = _follow_estimator(model, lesson, shards, definition, store)
+    forests = lesson.work_dir or lesson.checkpoints / "forests"
+    store, shards = (
+        ForestStore(forests, edges, model.weights, lesson.workers),
+        shards_of(lesson.logbook, model, stand_ins),
+    )
+    with nullcontext() if lesson.work_dir else lesson.workers.own_copies(forests):
+        if settings.algo == "b2s":
+            weights, history = bandit_to_supervised(model, lesson, shards, store)
+        else:
+            weights, history = _follow_estimator(model, lesson, shards, definition, store)
     copy_model(model.folder, folder, weights, {**lesson.run, POLICY: definition.as_object()})
     history.save(folder)
 
@@ -52,18 +55,15 @@ def _follow_estimator(
     model: ChartModel[Any], lesson: Lesson, shards: list[Shard], definition: PolicyDefinition, store: ForestStore
 ) -> tuple[dict[str, float], History]:
     log.info("the policy is a softmax over %s", definition)
-    scratch = store.folder / f"run-{digest([str(lesson.checkpoints), repr(lesson.run)])[:16]}"
-    redecoding = Redecoding(model, lesson, shards, definition, store, scratch)
+    redecoding = Redecoding(model, lesson, shards, definition, store)
     policy = LinearPolicy(redecoding, lesson)
     _report(policy, redecoding, lesson)
     if lesson.dev:
-        validation = dev_bleu(
-            model, lesson.dev.examples, lambda: (redecoding.store, Weights(redecoding.named(redecoding.decoded_under)))
-        )
+        validation = dev_bleu(model, lesson.dev.examples, lambda: redecoding.store)
     else:
         validation = estimated_gain(policy, lesson, policy.steps.freedom)
     weights, history = lesson.teach(policy, validation, Defaults(EPOCHS, PATIENCE, len(lesson.logbook), converges=True))
-    shutil.rmtree(scratch, ignore_errors=True)
+    redecoding.clean_up()
     if not (lesson.dev or history.best_epoch):
         log.warning("the log shows no gain beyond chance; a longer log, or a dev set, may find one")
     return weights, history
@@ -86,14 +86,19 @@ def _report(policy: LinearPolicy, redecoding: Redecoding, lesson: Lesson) -> Non
     logbook = lesson.logbook
     for system in logbook.by_system(np.isfinite(policy.score(np.arange(len(logbook))).log_probabilities)):
         log.info("%s", system)
-    if refused := sum(np.sum(table.load().undecoded) for table in redecoding.tables):
+    if refused := sum(map_tables(lesson.workers, lambda table: int(table.load().undecoded.sum()), redecoding.tables)):
         log.warning("%s: skipped %d sources that are past --max-length", logbook.name, refused)
-    if lesson.settings.estimator.control and (errors := redecoding.reward_model.errors):
+    if redecoding.reward_model and (errors := redecoding.reward_model.errors):
         log.info("reward model: micro error %.4f, macro error %.4f; best control %.2f", *errors)
+
+
+def _default_algorithm(logbook: Logbook) -> str:
+    return "cdc" if logbook.log_propensities is None else "cdr"
 
 
 BACKEND = Backend(
     learn,
     tuple(name for name, estimator in ESTIMATORS.items() if estimator.likelihood in (None, "outputs")),
-    lambda logbook: "cdc" if logbook.log_propensities is None else "cdr",
+    _default_algorithm,
+    SPECIAL_OPTIONS,
 )

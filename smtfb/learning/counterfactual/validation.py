@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from smtfb._ext.weights import Weights
 from smtfb.decoding.forests import kbest
 from smtfb.learning.counterfactual.appraisal import full_value, resampled
-from smtfb.learning.counterfactual.forest_store import SHARD, ForestStore
+from smtfb.learning.counterfactual.estimators import Values
+from smtfb.learning.counterfactual.forest_store import SHARD, ForestFile, ForestStore, Sources
 from smtfb.learning.counterfactual.learner import LoggedPolicy, evidence_of
 from smtfb.learning.counterfactual.lesson import Lesson
 from smtfb.learning.counterfactual.logbook import Numbers
@@ -23,23 +25,25 @@ STANDARD_ERRORS = 3
 RESAMPLES, LEAST_TESTED = 60, 20
 
 
-def dev_bleu(
-    model: ChartModel[Any], examples: Sequence[Example], decoded: Callable[[], tuple[ForestStore, Weights]]
-) -> Validation:
-    """On forests. `decoded` gives the store and the weights of those that are in use."""
+def dev_bleu(model: ChartModel[Any], examples: Sequence[Example], store: Callable[[], ForestStore]) -> Validation:
+    """On forests. `store` gives the one that is in use."""
+    examples = [example for example in examples if example.references]
+    parts = [examples[start : start + SHARD] for start in range(0, len(examples), SHARD)]
+    sources = [Sources.of(model, [example.source for example in part].copy) for part in parts]
 
-    def score(values: Mapping[str, float]) -> float:
-        (store, decoded_under), weights, rows = decoded(), Weights(values), []
-        for start in range(0, len(examples), SHARD):
-            shard = examples[start : start + SHARD]
-            forests = store.forests(model, decoded_under, [example.source for example in shard])
-            for place, example in enumerate(shard):
-                if example.references:
-                    outputs = kbest(forests[place], weights, 1).outputs() or [""]
-                    rows.append(METRICS["bleu"].statistics(outputs, example.references))
-        return 100 * METRICS["bleu"].score(np.concatenate(rows))
+    def score(weights: Mapping[str, float]) -> float:
+        files, measure = map(store().file, sources), partial(_statistics, Weights(weights))
+        pairs = list(zip(files, parts, strict=True))
+        rows = store().workers.map(measure, pairs, home=lambda pair: pair[0].sources.name, large=True)
+        return 100 * METRICS["bleu"].score(np.concatenate(list(rows)))
 
     return Validation("held-out BLEU", score)
+
+
+def _statistics(weights: Weights, part: tuple[ForestFile, Sequence[Example]]) -> Values:
+    forests, examples = part[0].open(), part[1]
+    best = (kbest(forests[place], weights, 1).outputs() or [""] for place in range(len(examples)))
+    return np.concatenate(list(map(METRICS["bleu"].statistics, best, (example.references for example in examples))))
 
 
 def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: float) -> Validation:

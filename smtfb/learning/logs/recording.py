@@ -3,6 +3,7 @@
 import itertools
 import secrets
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from smtfb.learning.logs.definition import POLICY, PolicyDefinition, system_of
 from smtfb.learning.logs.entries import label_of
 from smtfb.learning.logs.reading import Log
 from smtfb.learning.logs.sampling import choices_for
-from smtfb.parallel import ordered_map
+from smtfb.parallel import ClusterAddress
 from smtfb.text.lines import StrPath, name_of
 from smtfb.training.model import Model
 
@@ -39,6 +40,31 @@ class Shown(NamedTuple):
         return {"id": self.id, "source": self.source, "output": self.output, **drawn, "system": system}
 
 
+class _Request(NamedTuple):
+    number: int
+    source: str
+    id: str | int | None
+
+
+@dataclass(frozen=True)
+class _Server:
+    """The part of a recorder that workers get."""
+
+    model: Model[Any]
+    definition: PolicyDefinition | None
+    decode: Callable[[str], Result]
+    run: str
+    seed: tuple[int, int]
+
+    def __call__(self, request: _Request) -> Shown:
+        number, source, given = request
+        identifier = f"{self.run}-{number}" if given is None else given
+        if self.definition is None:
+            return Shown(identifier, source, self.decode(source))
+        random = random_stream(self.seed, number, given, source)
+        return Shown(identifier, source, *choices_for(self.model, self.definition, source).draw(random))
+
+
 class Recorder:
     """Threads may share one. With a `definition` it samples; without a `log` it only serves.
 
@@ -54,31 +80,27 @@ class Recorder:
         seed: int = 1,
         decode: Callable[[str], Result] | None = None,
     ) -> None:
-        self.model, self.definition, self._decode = model, definition, decode or model.decode
+        self.model, self.definition = model, definition
         self.run = secrets.token_hex(6)
         """An id that the caller does not supply is this, a hyphen, and the request's number from 1."""
         self._system, self._numbers = system_of(model), itertools.count(1)
         self._appender = None if log is None else Appender(log, durable=False).ready()
         # A service that restarts under one seed must not repeat its draws, or their propensities would be untrue.
-        self._seed = seed, 0 if log is None else _checked_size(Path(log), sampled=definition is not None)
+        logged = 0 if log is None else _checked_size(Path(log), sampled=definition is not None)
+        self._serve = _Server(model, definition, decode or model.decode, self.run, (seed, logged))
 
     def translate(self, line: str, id: str | int | None = None) -> Shown:
         """The output for a sentence or question, with the id under which it can be rated."""
-        return self._logged(self._shown(next(self._numbers), line, id))
+        return self._logged(self._serve(_Request(next(self._numbers), line, id)))
 
-    def stream(self, lines: Iterable[str], *, with_ids: bool = False, jobs: int | None = None) -> Iterator[Shown]:
+    def stream(
+        self, lines: Iterable[str], *, with_ids: bool = False, jobs: int | None = None, cluster: ClusterAddress = None
+    ) -> Iterator[Shown]:
         """Each line in order, as it arrives. `with_ids`, a line starts with its id and a tab."""
         ids: list[str | None] = [None]
         sources = self.model.checked(_without_ids(lines, ids) if with_ids else lines)
-        requests = ((next(self._numbers), source, ids[0]) for source in sources)
-        return map(self._logged, ordered_map(lambda request: self._shown(*request), requests, jobs))
-
-    def _shown(self, number: int, source: str, given: str | int | None) -> Shown:
-        identifier = f"{self.run}-{number}" if given is None else given
-        if self.definition is None:
-            return Shown(identifier, source, self._decode(source))
-        random = random_stream(self._seed, number, given, source)
-        return Shown(identifier, source, *choices_for(self.model, self.definition, source).draw(random))
+        requests = (_Request(next(self._numbers), source, ids[0]) for source in sources)
+        return map(self._logged, self.model.map(self._serve, requests, jobs, cluster))
 
     def _logged(self, shown: Shown) -> Shown:
         if self._appender and shown.is_logged:

@@ -1,8 +1,9 @@
 """From a model and a definition of its policy to its choices for each source."""
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Iterator
+from itertools import tee
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -13,9 +14,17 @@ from smtfb.decoding.results import Hypothesis, Result
 from smtfb.learning.logs.choices import Choices, ListedChoices
 from smtfb.learning.logs.definition import PolicyDefinition
 from smtfb.learning.logs.outputs import restrict_to_text
-from smtfb.parallel import ordered_map
+from smtfb.parallel import Workers
 from smtfb.training.chart_model import ChartModel, Prepared
 from smtfb.training.model import Model, RefusedError
+
+
+class HasSource(Protocol):
+    @property
+    def source(self) -> str: ...
+
+
+Item, Mapped = TypeVar("Item", bound=HasSource), TypeVar("Mapped")
 
 
 def choices_for(model: Model[Any], definition: PolicyDefinition, source: str) -> Choices:
@@ -28,14 +37,21 @@ def choices_for(model: Model[Any], definition: PolicyDefinition, source: str) ->
         return ListedChoices(model, Result(refusal=str(error)), definition.alpha)
 
 
-def stream_choices(
-    model: Model[Any], definition: PolicyDefinition, sources: Iterable[str], jobs: int | None = None
-) -> Iterator[Choices]:
-    if definition.over == "forest":
-        return ordered_map(lambda source: choices_for(model, definition, source), model.checked(sources), jobs)
+def map_choices(
+    model: Model[Any],
+    definition: PolicyDefinition,
+    function: Callable[[Item, Choices], Mapped],
+    items: Iterable[Item],
+    workers: Workers,
+) -> Iterator[Mapped]:
+    """A function of each item and the choices for its source."""
+    if isinstance(model, ChartModel):
+        return workers.map(lambda item: function(item, choices_for(model, definition, item.source)), items)
     # `stream` lets a neural parser decode in batches.
-    results = model.stream(sources, definition.k, distinct=definition.distinct, jobs=jobs)
-    return (ListedChoices(model, result, definition.alpha) for result in results)
+    items, ahead = tee(items)
+    sources = (item.source for item in ahead)
+    results = model.stream(sources, definition.k, distinct=definition.distinct, jobs=workers.jobs)
+    return map(function, items, (ListedChoices(model, result, definition.alpha) for result in results))
 
 
 def pruned_forest(model: ChartModel[Any], prepared: Prepared[Any], weights: Weights, edges: int) -> Forest:

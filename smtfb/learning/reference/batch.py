@@ -5,9 +5,9 @@ weights only so far: a trust region, which widens while decoding bears the steps
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,20 +16,30 @@ from smtfb._ext.derivations import Derivations
 from smtfb._ext.weights import Weights
 from smtfb.decoding.weights import is_sparse
 from smtfb.learning.examples import Example
-from smtfb.learning.log_linear import LogLinearPolicy
 from smtfb.learning.loop import State
 from smtfb.learning.metrics import TuningMetric
+from smtfb.learning.moving_weights import MovingWeights
 from smtfb.learning.reference.pool import Pool, Rows
-from smtfb.parallel import ordered_map
+from smtfb.parallel import Workers
 from smtfb.progress import track
 
 Vector: TypeAlias = NDArray[np.float64]
-Explorer: TypeAlias = Callable[[Derivations], Derivations]
+Explorer: TypeAlias = Callable[[Derivations, Weights], Derivations]
 
 POOLED_LISTS = 5
 """An example keeps this many times k candidates."""
 FIRST_RADIUS, SMALLEST_RADIUS, LARGEST_RADIUS = 0.3, 0.02, 1.0
 """Distances between dense weight vectors of length 1."""
+
+
+class Lister(Protocol):
+    """Where k-best lists come from: charts, or stored forests."""
+
+    def derive(self, example: Example, weights: Weights, k: int) -> Derivations | None:
+        """None if there is no output."""
+
+    def home(self, example: Example) -> Hashable:
+        """As in `Workers.map`."""
 
 
 class PoolOptimizer(ABC):
@@ -45,22 +55,25 @@ class PoolOptimizer(ABC):
 class BatchLearner:
     def __init__(
         self,
-        policy: LogLinearPolicy,
+        lister: Lister,
+        weights: Weights,
         examples: Sequence[Example],
         optimizer: PoolOptimizer,
         metric: TuningMetric,
         k: int,
-        jobs: int | None,
+        workers: Workers,
     ) -> None:
-        self._policy, self._examples, self._optimizer, self._k, self._jobs = policy, examples, optimizer, k, jobs
-        self._pool = Pool(policy.weights, metric, POOLED_LISTS * k)
+        self._lister, self._weights, self._examples = lister, MovingWeights(weights), examples
+        self._optimizer, self._k, self._workers = optimizer, k, workers
+        self._pool = Pool(weights, metric, POOLED_LISTS * k)
         self._radius = FIRST_RADIUS
         self._last_score: float | None = None
 
     def run_epoch(self, random: np.random.Generator) -> int:
         pool = self._pool
-        rows = partial(self._rows, self._optimizer.explorer(self._policy.weights, self._radius, random))
-        pool.add(track(ordered_map(rows, self._examples, self._jobs), "tuning", len(self._examples)))
+        explore = self._optimizer.explorer(self._weights.now, self._radius, random)
+        rows = partial(_rows, self._lister, self._weights, self._k, explore, pool.metric)
+        pool.add(track(self._workers.map(rows, self._examples, home=self._lister.home), "tuning", len(self._examples)))
         if not len(pool.statistics):
             return 0
         self._adjust_radius(pool.metric.score(pool.statistics[pool.starts[:-1]]))
@@ -74,15 +87,8 @@ class BatchLearner:
             # The length changes no ranking. It is kept, since the search's beam and a softmax over scores depend on it.
             moved = length * within_radius(weights / length, proposed, dense, self._radius)
             pairs = zip(pool.columns, moved.tolist(), strict=True)
-            self._policy.weights = Weights({name: w for name, w in pairs if w or name in self._policy.weights})
+            self._weights.replace({name: w for name, w in pairs if w or name in self._weights.now})
         return updates
-
-    def _rows(self, explore: Explorer | None, example: Example) -> Rows | None:
-        candidates = self._policy.candidates(example, self._k)
-        if candidates is None:
-            return None
-        derivations = explore(candidates.derivations) if explore else candidates.derivations
-        return Rows.of(derivations, self._pool.metric.statistics(derivations.outputs(), example.references))
 
     def _adjust_radius(self, score: float) -> None:
         if self._last_score is not None:
@@ -91,7 +97,7 @@ class BatchLearner:
         self._last_score = score
 
     def weights(self) -> dict[str, float]:
-        return dict(self._policy.weights.items())
+        return dict(self._weights.now.items())
 
     def why_no_update(self) -> str:
         return (
@@ -105,8 +111,18 @@ class BatchLearner:
 
     def restore(self, state: State) -> None:
         weights, self._radius, self._last_score, pool = state.plain
-        self._policy.weights = Weights(weights)
+        self._weights.replace(weights)
         self._pool.restore(State(pool, state.arrays))
+
+
+def _rows(
+    lister: Lister, weights: MovingWeights, k: int, explore: Explorer | None, metric: TuningMetric, example: Example
+) -> Rows | None:
+    if (derivations := lister.derive(example, weights.now, k)) is None:
+        return None
+    if explore:
+        derivations = explore(derivations, weights.now)
+    return Rows.of(derivations, metric.statistics(derivations.outputs(), example.references))
 
 
 def within_radius(current: Vector, proposed: Vector, dense: NDArray[np.bool_], radius: float) -> Vector:

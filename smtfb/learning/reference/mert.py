@@ -6,10 +6,12 @@ starting point are exact over the forests. Those that follow, and the restarts, 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smtfb._ext.derivations import Derivations
 from smtfb._ext.envelope import envelopes
 from smtfb._ext.line_search import LineSearch
 from smtfb._ext.vocabulary import Vocabulary
@@ -31,12 +33,9 @@ class Mert(PoolOptimizer):
     jobs: int | None
 
     def explorer(self, weights: Weights, radius: float, random: np.random.Generator) -> Explorer:
-        directions = self._first_directions = self._directions(random)
-        names = Vocabulary()
-        for name in self.names:
-            names.add(name)
+        self._first_directions = self._directions(random)
         reach = radius * (float(np.linalg.norm([weights[name] for name in self.names])) or 1.0)
-        return lambda derivations: envelopes(derivations.forest, weights, names, directions, reach)
+        return partial(_best_along, self.names, self._first_directions, reach)
 
     def optimize(self, pool: Pool, weights: Vector, radius: float, random: np.random.Generator) -> tuple[Vector, int]:
         """The mean of the optima that beat the starting point, since it varies less with the seed than the best."""
@@ -64,6 +63,15 @@ class Mert(PoolOptimizer):
         return random.permutation(
             np.vstack([np.eye(size), _unit_rows(random.normal(size=(self.random_directions, size)))])
         )
+
+
+def _best_along(
+    names: Sequence[str], directions: NDArray[np.float64], reach: float, listed: Derivations, weights: Weights
+) -> Derivations:
+    columns = Vocabulary()
+    for name in names:
+        columns.add(name)
+    return envelopes(listed.forest, weights, columns, directions, reach)
 
 
 def _climb(

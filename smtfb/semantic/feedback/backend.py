@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from smtfb._ext.guide import STORED
-from smtfb.errors import InputError
 from smtfb.learning.counterfactual.lesson import Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.logbook import Numbers
 from smtfb.learning.counterfactual.settings import LearnSettings
@@ -42,8 +41,6 @@ MOST_SLIPS = 0.01
 
 def learn(parser: Parser, lesson: Lesson, folder: Path) -> None:
     settings = lesson.settings
-    if settings.features is not None:
-        raise InputError("a parser learns in its guide, which has all features; leave out --features")
     cases = read_cases(parser, lesson.logbook)
     lesson = _with_corrections(parser, lesson, cases)
     exam, training = exam_for(parser, lesson), _among(cases, lesson.training)

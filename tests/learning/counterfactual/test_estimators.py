@@ -1,5 +1,6 @@
 """The estimators against the thesis's figures, its theorems, and finite differences."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,10 +13,11 @@ from smtfb.learning.counterfactual.estimators import Evidence
 from smtfb.learning.counterfactual.forest_store import ForestStore
 from smtfb.learning.counterfactual.learner import LogLearner, evidence_of
 from smtfb.learning.counterfactual.listed_scorer import ListedScorer
-from smtfb.learning.counterfactual.listing import common_sparse_features, list_candidates
+from smtfb.learning.counterfactual.listing import Listing, common_sparse_features
 from smtfb.learning.counterfactual.settings import ESTIMATORS, LearnSettings
 from smtfb.learning.counterfactual.shards import decode_shards, shards_of
 from smtfb.learning.logs.definition import PolicyDefinition
+from smtfb.parallel import Workers
 from smtfb.pipeline.learn import open_logbook
 
 ALPHA = 2.5
@@ -76,13 +78,15 @@ def logbook(model, demo_files):
 @pytest.fixture(scope="module", params=["strings", "derivations"])
 def listing(request, model, logbook, tmp_path_factory):
     folder, definition = tmp_path_factory.mktemp("listing"), PolicyDefinition(request.param, 10, ALPHA)
-    shards = decode_shards(shards_of(logbook, model, {}), ForestStore(folder, 10**4, 1), model.weights)
-    columns = Columns([*model.dense_features, *common_sparse_features(shards, model.weights, 10)])
+    store = ForestStore(folder, 10**4, model.weights, Workers(1))
+    shards = decode_shards(shards_of(logbook, model, {}), store)
+    columns = Columns([*model.dense_features, *common_sparse_features(shards, store, 10)])
     assert len(columns) > columns.dense
-    tables = list_candidates(shards, model.weights, definition, columns, folder, 1)
+    tables = Listing(model.weights, definition, columns).tables(shards, folder, Workers(1))
     start = np.array([model.weights[name] for name in columns.names])
     predictions = np.random.default_rng(1).random(len(tables[0].load().scores))
-    return ListedScorer(tables, len(logbook), start, ALPHA, lambda _table: predictions, 1), start, definition
+    tables = [replace(table, predictions=lambda: predictions) for table in tables]
+    return ListedScorer(tables, len(logbook), start, ALPHA, Workers(1)), start, definition
 
 
 def test_probabilities_are_those_of_sampling(model, logbook, listing):

@@ -11,6 +11,7 @@ from smtfb.learning.counterfactual.forest_policy import ForestScorer
 from smtfb.learning.counterfactual.forest_store import ForestStore
 from smtfb.learning.counterfactual.shards import decode_shards, shards_of
 from smtfb.learning.logs.definition import PolicyDefinition, definition_of
+from smtfb.parallel import Workers
 from smtfb.pipeline.learn import open_logbook
 
 ALPHA, EDGES = 1.7, 25
@@ -33,9 +34,13 @@ def logbook(model, demo_files):
 
 
 @pytest.fixture(scope="module")
-def shards(model, logbook, tmp_path_factory):
-    store = ForestStore(tmp_path_factory.mktemp("forests"), EDGES, jobs=1)
-    return decode_shards(shards_of(logbook, model, {}), store, model.weights)
+def store(model, tmp_path_factory):
+    return ForestStore(tmp_path_factory.mktemp("forests"), EDGES, model.weights, Workers(1))
+
+
+@pytest.fixture(scope="module")
+def shards(model, logbook, store):
+    return decode_shards(shards_of(logbook, model, {}), store)
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +56,10 @@ def moved(model, columns):
     )
 
 
-def test_probabilities_are_sums_over_derivations(model, logbook, shards, columns, moved):
+def test_probabilities_are_sums_over_derivations(model, logbook, store, shards, columns, moved):
     weights = dict(model.weights.items()) | dict(zip(columns.names, moved, strict=True))
     expected, added = np.full(len(logbook), -np.inf), 0
-    for source, forest, _ in shards[0].each_source():
+    for source, (forest, _) in enumerate(shards[0].each_source()):
         entries, found = logbook.entries_of(source).tolist(), kbest(forest, model.weights, 10**6, False)
         derivations = [(found.output(index), found.features(index)) for index in range(len(found))]
         for output in {logbook[entry].output for entry in entries} - {*found.outputs(), "out of reach"}:
@@ -67,12 +72,12 @@ def test_probabilities_are_sums_over_derivations(model, logbook, shards, columns
                 expected[entry] = logsumexp(scores[own]) - logsumexp(scores)
     assert added >= 4
     assert np.isinf(expected).sum() == 4
-    scorer = ForestScorer(shards, model.weights, columns, ALPHA, jobs=1)
+    scorer = ForestScorer(shards, store, columns, ALPHA)
     assert scorer.score(moved).log_probabilities == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_gradient_matches_finite_differences(model, logbook, shards, columns, moved):
-    scorer = ForestScorer(shards, model.weights, columns, ALPHA, jobs=1)
+def test_the_gradient_matches_finite_differences(model, logbook, store, shards, columns, moved):
+    scorer = ForestScorer(shards, store, columns, ALPHA)
     slopes = np.random.default_rng(1).normal(size=len(logbook))
     reached = np.isfinite(scorer.score(moved).log_probabilities)
 
