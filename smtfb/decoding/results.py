@@ -31,20 +31,20 @@ class Scored(ABC):
         """For JSON."""
         return {"output": self.output, "score": self.score, "features": self.features}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Derivations refer to a forest and its model, and neither travels.
-        return Described, (self.output, self.score, self.as_object())
-
 
 @dataclass(slots=True)
 class Described(Scored):
     """An output that another process has found."""
 
     description: dict[str, Any] = field(repr=False)
+    fields: str = field(repr=False)
 
     @property
     def features(self) -> dict[str, float]:
         return dict(self.description["features"])
+
+    def feature_fields(self, listed: "Sequence[Described]") -> list[str]:
+        return [other.fields for other in listed]
 
     def as_object(self) -> dict[str, object]:
         return self.description
@@ -79,6 +79,12 @@ class Result(NamedTuple):
     @property
     def output(self) -> str:
         return self.hypotheses[0].output if self.hypotheses else ""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Derivations refer to a forest and its model, and neither travels.
+        fields = self.hypotheses[0].feature_fields(self.hypotheses) if self.hypotheses else []
+        listed = zip(self.hypotheses, fields, strict=True)
+        return Result, ([Described(h.output, h.score, h.as_object(), own) for h, own in listed], *self[1:])
 
 
 def kbest_lines(identifier: int | str, hypotheses: Sequence[Scored]) -> list[str]:

@@ -61,7 +61,8 @@ def connected(address: ClusterAddress, jobs: int | None) -> Iterator["Cluster"]:
     with _client(address) as client:
         cluster = Cluster(client, jobs)
         try:
-            cluster.wait_for_a_worker()
+            workers = cluster.living_workers()
+            log.info("cluster: %d workers with %d threads", len(workers), sum(workers.values()))
             yield cluster
         finally:
             cluster.close()
@@ -95,14 +96,15 @@ class Cluster(Workers):
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._helpers = [self._in_background(job) for job in (self._coordinator.serve, self._watch)]
 
-    def wait_for_a_worker(self) -> None:
+    def living_workers(self) -> dict[str, int]:
+        """With their threads. It waits until there is one."""
         if not self._threads:
-            log.warning("waiting for the cluster's first worker")
+            log.warning("the cluster has no worker; waiting for one")
         while not self._threads:
             if not all(helper.is_alive() for helper in self._helpers):
                 raise _failure("the scheduler is gone")
             time.sleep(WATCH_SECONDS)
-        log.info("cluster: %d workers with %d threads", len(self._threads), sum(self._threads.values()))
+        return self._threads
 
     def close(self) -> None:
         """Waits for the request that is being answered, so that no call outlives the run."""
@@ -136,7 +138,7 @@ class Cluster(Workers):
             yield from map(self._result, parcels)
 
     def on_each(self, function: Callable[[], Result]) -> dict[str, Result]:
-        workers = sorted(self._threads)
+        workers = sorted(self.living_workers())
         self.homes.update(zip(workers, workers, strict=True))
         results = self.map(lambda _worker: function(), workers, home=str)
         return dict(zip(workers, results, strict=True))

@@ -12,6 +12,7 @@ from smtfb.learning.counterfactual.forest_store import ForestStore
 from smtfb.learning.counterfactual.lesson import SPECIAL_OPTIONS, Backend, Defaults, Lesson
 from smtfb.learning.counterfactual.linear_policy import LinearPolicy
 from smtfb.learning.counterfactual.listing import map_tables
+from smtfb.learning.counterfactual.logbook import Logbook
 from smtfb.learning.counterfactual.redecoding import Redecoding
 from smtfb.learning.counterfactual.reward_model import check_regressor
 from smtfb.learning.counterfactual.settings import ESTIMATORS
@@ -38,10 +39,8 @@ def learn(model: ChartModel[Any], lesson: Lesson, folder: Path) -> None:
     stand_ins = {system: other.with_options(sparse=model.sparse) for system, other in lesson.stand_ins.items()}
     edges = definition.k if definition.over == "forest" else settings.forest_edges
     forests = lesson.work_dir or lesson.checkpoints / "forests"
-    store, shards = (
-        ForestStore(forests, edges, model.weights, lesson.workers),
-        shards_of(lesson.logbook, model, stand_ins),
-    )
+    store = ForestStore(forests, edges, model.weights, lesson.workers)
+    shards = shards_of(lesson.logbook, model, stand_ins)
     with nullcontext() if lesson.work_dir else lesson.workers.own_copies(forests):
         if settings.algo == "b2s":
             weights, history = bandit_to_supervised(model, lesson, shards, store)

@@ -150,7 +150,7 @@ def test_gradients_match_finite_differences(logbook, listing, algo):
 def test_the_spread_is_the_curvature_of_the_policy(logbook, listing):
     """The Fisher information, by second differences of the divergence from the policy."""
     scorer, start, _ = listing
-    rows, spread = scorer._tables[0].load(), scorer.spread(start)
+    rows, spread = scorer.tables[0].load(), scorer.spread(start)
     here = rows.log_softmax(ALPHA * rows.scores)
     for column in (0, len(spread.dense) - 1, len(start) - 1):
         moved = [rows.log_softmax(ALPHA * rows.rescored(step * np.eye(len(start))[column])) for step in (1e-4, -1e-4)]
