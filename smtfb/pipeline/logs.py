@@ -24,7 +24,7 @@ from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import log as report
 from smtfb.progress import track
-from smtfb.storage.outputs import whole_output
+from smtfb.storage.outputs import open_compressed, whole_output
 from smtfb.text.lines import StrPath, Text, TextFile
 from smtfb.training.model import Model
 
@@ -185,11 +185,7 @@ def _check_name(output: StrPath) -> None:
 
 
 def _write(lines: Iterable[bytes], path: Path, output: StrPath) -> None:
-    """Compressed as the output's name says."""
-    from xopen import xopen
-
-    suffix = Path(output).suffix.removeprefix(".")
-    with xopen(path, "wb", threads=0, format=suffix if suffix in ("gz", "xz", "bz2") else None) as stream:
+    with open_compressed(path, like=output) as stream:
         stream.writelines(lines)
 
 

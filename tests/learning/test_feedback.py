@@ -45,7 +45,7 @@ def test_one_process_is_asked_once_for_each_output(command, tmp_path):
 @pytest.mark.parametrize("output", ["crash", "hang"])
 def test_a_crash_or_a_time_out_is_no_verdict(command, tmp_path, output):
     assert command.reward(EXAMPLE, output) is None
-    assert command.score([EXAMPLE] * 2, [output, "a"]) == 100
+    assert command.score([EXAMPLE] * 2, [command.outcome(EXAMPLE, text) for text in (output, "a")]) == 100
     assert len((tmp_path / "feedback0.jsonl").read_text().splitlines()) == 1
 
 
@@ -55,7 +55,7 @@ def test_a_crash_is_tried_again(command):
 
 def test_a_program_that_is_down_ends_the_run(command):
     with pytest.raises(ResumableError, match="no reply for 3 outputs"):
-        command.score([EXAMPLE] * 3, ["crash 1", "crash 2", "crash 3"])
+        list(map(command.reward, [EXAMPLE] * 3, ["crash 1", "crash 2", "crash 3"]))
 
 
 @pytest.mark.parametrize("reply", ["hello", "2", "NaN", '"1"', '{"score": 1}', "[1]", "", "[" * 5000])

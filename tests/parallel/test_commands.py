@@ -8,13 +8,10 @@ import sys
 import pytest
 
 import smtfb
+from runs import contents
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual import redecoding, shards
 from smtfb.text.lines import TextFile
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def after_calls(count, action, function=lambda *_: None):

@@ -27,6 +27,7 @@ from smtfb.learning.counterfactual.reward_model import RewardModel
 from smtfb.learning.counterfactual.shards import DecodedShard, Shard, decode_shards
 from smtfb.learning.logs.definition import PolicyDefinition
 from smtfb.progress import log
+from smtfb.storage.arrays import save_array
 from smtfb.storage.outputs import digest, replacing
 from smtfb.training.chart_model import ChartModel
 
@@ -179,7 +180,7 @@ def _stored(path: Path, predict: Callable[[], Values]) -> Values:
 
     def write() -> None:
         with replacing(path) as draft:
-            np.save(draft, predict())
+            save_array(draft, predict())
 
     ensure(path, write)
     return np.load(path)  # type: ignore[no-any-return]
