@@ -81,7 +81,8 @@ def train(
         if dev:
             model = with_features(cast("Translator", load(untuned)), tuning)
             data = read_examples(model, dev[0], dev[1:], None)
-            weights, history = Tuning(model, tuning, None, Workers(jobs)).run(
+            tuner = Tuning(model, tuning, None, Workers(jobs))
+            weights, history = tuner.run(
                 data, None, work.checkpoints, must_update=False
             )
             write_tuned(model, weights, history, describe_run(model, tuning, data, None), work.result)

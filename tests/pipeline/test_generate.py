@@ -66,7 +66,7 @@ def test_an_extract_without_names(tiny_map, tmp_path):
 
 
 def test_finding_nothing_is_no_success(tiny_map):
-    feedback = AnswerFeedback([], tiny_map.execute)
+    feedback = AnswerFeedback([], tiny_map)
 
     def reward(gold, value, qtype):
         example = Example(0, "a question", (), gold)
