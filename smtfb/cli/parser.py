@@ -56,12 +56,13 @@ def train(
 ) -> None:
     """Train a parser on questions and their parses."""
     from smtfb.pipeline.parsing import train_parser
+    from smtfb.semantic.language import Language
 
     given = {name: value for name, value in neural.items() if value is not None}
     if given and backend != "neural":
         raise click.UsageError(f"--{min(given).replace('_', '-')} is for a neural parser; add --backend neural")
     train_parser(
-        language=language,
+        language=Language.load(language, encoding),
         questions=TextFile(questions, encoding),
         parses=TextFile(parses, encoding),
         output=output,
@@ -104,8 +105,10 @@ def combine(chart: str, neural: str, encoding: str, **others: Any) -> None:
 def errors(outputs: str, language: str, reference: str, encoding: str, as_json: bool) -> None:
     """Count the kinds of error among the parses in OUTPUT. The file - is standard input."""
     from smtfb.pipeline.parsing import analyse_errors
+    from smtfb.semantic.language import Language
 
-    found = analyse_errors(TextFile(outputs, encoding), reference=TextFile(reference, encoding), language=language)
+    grammar = Language.load(language, encoding)
+    found = analyse_errors(TextFile(outputs, encoding), reference=TextFile(reference, encoding), language=grammar)
     options.print_lines([options.to_json(found._asdict())] if as_json else found.report())
 
 

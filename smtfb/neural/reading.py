@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from smtfb._ext.name_tagger import Cues, NameTagger
 from smtfb.semantic.parsing.analysis import by_word, cues_of_names
 from smtfb.semantic.parsing.fragments import Copy, Kind
-from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, MOST_REWRITTEN, NAME, Copier, Mention
+from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, NAME, Copier, Mention, within_limits
 from smtfb.semantic.parsing.names import Entry, Gazetteer
 from smtfb.semantic.parsing.tagger import name_cues
 from smtfb.semantic.parsing.words import Span, Word, Words
@@ -98,7 +98,7 @@ class QuestionReader:
             new = mention.kinds == Kind.WORD and mention.text not in self.strings
             if not new or any(rare[mention.start : mention.end]):
                 ranked.setdefault(mention.text, ((new, max(in_name[mention.start : mention.end])), mention))
-        return [mention for _, mention in sorted(ranked.values(), key=itemgetter(0))[:MOST_REWRITTEN]]
+        return list(within_limits(mention for _, mention in sorted(ranked.values(), key=itemgetter(0))))
 
     def _offers(self, mentions: Iterable[Mention]) -> dict[Offer, Mention]:
         """Of the mentions that make one token, the first stands for all."""

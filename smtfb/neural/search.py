@@ -41,7 +41,7 @@ class _Prefixes:
         self._chosen, self._states = np.full(len(questions), DEAD_END), self._encoded.start
         self._used = torch.zeros_like(self._encoded.rows, dtype=torch.bool)
         self._in_grid = self.owners  # The questions that `_encoded` still holds.
-        self._steps_left = np.minimum([60 + 4 * question.length for question in questions], MOST_NODES)
+        self._steps_left = MOST_NODES
 
     def predict(self) -> Tensor:
         """Rows by options. Call it once before each `extend`."""
@@ -64,7 +64,7 @@ class _Prefixes:
         """Replace the prefixes by these continuations. Returns the numbers of those that are rows now."""
         options, owners = self._network.options, self.owners[rows]
         self._steps_left -= 1
-        kept, positions, outputs, more = [], [], [], self._steps_left.tolist()
+        kept, positions, outputs = [], [], []
         for number, (row, owner, choice) in enumerate(np.stack([rows, owners, choices], 1).tolist()):
             if choice == DEAD_END:
                 continue
@@ -73,7 +73,7 @@ class _Prefixes:
             assert position is not None, "what the grammar forbids has no probability"
             if not position.open_nodes:
                 self.finished[owner].append(Written(output, float(scores[number])))
-            elif more[owner]:
+            elif self._steps_left:
                 kept.append(number)
                 positions.append(position)
                 outputs.append(output + " ")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from smtfb._ext.fragments import Fragments
@@ -11,7 +10,7 @@ from smtfb._ext.name_tagger import Cues, NameTagger
 from smtfb._ext.question import Question
 from smtfb.semantic.parsing.fragments import Copy, Kind
 from smtfb.semantic.parsing.lexicon import UNKNOWN_CONTENT, Lexicon
-from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, MOST_REWRITTEN, NAME, NUMBER, Copier, Mention
+from smtfb.semantic.parsing.mentions import LEAST_NAME_CHANCE, NAME, NUMBER, Copier, Mention, within_limits
 from smtfb.semantic.parsing.names import Entry, Gazetteer
 from smtfb.semantic.parsing.tagger import name_cues
 from smtfb.semantic.parsing.words import Span, Words
@@ -65,7 +64,7 @@ class Analyser:
                 stems[position] = self.lexicon.stems[row]
         mentions = [
             *self.copier.names(words, chances, known, gold or ()),
-            *islice(self.copier.rewritten(words, unknown, in_name), MOST_REWRITTEN),
+            *within_limits(self.copier.rewritten(words, unknown, in_name)),
         ]
         question = self._question(words, stems, rows, in_name, cues_of_names(words, chances, known), mentions)
         unknown_names = sum(strange and named >= 0.5 for strange, named in zip(unknown, in_name, strict=True))
@@ -82,7 +81,7 @@ class Analyser:
         ]
         copies = self.copier.rewritten(words, unknown, in_name)
         wanted = (copy for copy in copies if copy.kinds != Kind.WORD or all(unknown[copy.start : copy.end]))
-        mentions = [*self.copier.names(words, chances, known, ()), *islice(wanted, MOST_REWRITTEN)]
+        mentions = [*self.copier.names(words, chances, known, ()), *within_limits(wanted)]
         question = self._question(words, stems, rows, in_name, cues_of_names(words, chances, known), mentions)
         return Analysis(question, mentions, len(rows), len(loose), 0)
 

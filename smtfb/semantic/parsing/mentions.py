@@ -1,19 +1,23 @@
 """What a parse may copy from a question: names, numbers, and words that no rule knows."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.fragments import Copy, Kind
 from smtfb.semantic.parsing.names import Entry
-from smtfb.semantic.parsing.rewrites import Rewrite, number_kinds
+from smtfb.semantic.parsing.numerals import SIGNS, number_kinds
+from smtfb.semantic.parsing.rewrites import Rewrite
 from smtfb.semantic.parsing.words import Span, Words
 
 LEAST_NAME_CHANCE = 0.002
-MOST_NAMES = MOST_REWRITTEN = 16
+MOST_NAMES, MOST_WORDS, MOST_NUMBERS = 16, 16, 64
+"""That are on offer in one question."""
 FREQUENT = 10
+"""A name that training saw this often has features of its own."""
 NAME, NUMBER, WORD = "<name>", "<number>", "<word>"
 _UNKNOWN = Entry({}, ())
 
@@ -60,12 +64,13 @@ class Copier:
     def rewritten(self, words: Words, unknown: Sequence[bool], in_name: Sequence[float]) -> Iterator[Mention]:
         """Numbers, and phrases with an unknown word."""
         for start, word in enumerate(words.words):
-            if word.shape != "0" and not any(unknown[start : start + 2]):
+            if word.shape != "0" and word.spelling not in SIGNS and not any(unknown[start : start + 2]):
                 continue
             for rewrite in self.rewrites:
-                end = start + rewrite.words
-                if not (rewrite.numeric or any(unknown[start:end])) or not (text := rewrite.apply(words, start)):
+                wanted = rewrite.numeric or any(unknown[start : start + rewrite.words])
+                if not wanted or not (made := rewrite.apply(words, start)):
                     continue
+                end, text = made
                 if rewrite.numeric:
                     unit = words.words[end].stem if end < len(words.words) else "<>"
                     cues = [NUMBER, f"{rewrite.name}_{unit}"]
@@ -97,3 +102,12 @@ class Copier:
             features["inflected_" + ("verbatim" if verbatim else "respelt")] = 1
         identity = token if sum(senses.values()) >= FREQUENT else NAME
         return Mention(*span, Kind.NAME, token, identity, features, [*cues, f"is_{token}"] if cues else ["unknown"])
+
+
+def within_limits(rewritten: Iterable[Mention]) -> Iterator[Mention]:
+    """The first words and the first numbers. They are counted apart, so that neither crowds out the other."""
+    counts: Counter[str] = Counter()
+    for mention in rewritten:
+        counts[mention.identity] += 1
+        if counts[mention.identity] <= (MOST_WORDS if mention.identity == WORD else MOST_NUMBERS):
+            yield mention

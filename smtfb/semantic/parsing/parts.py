@@ -45,7 +45,8 @@ def find_parses(search: ParseSearch, analysis: Analysis, width: int = WIDTH, mar
 
 
 def most_steps(analysis: Analysis) -> int:
-    return min(60 + 4 * analysis.words, 2 * MOST_NODES) if analysis.words else 0
+    """A node takes one step to open and at most one to close. An empty question has no parse."""
+    return 2 * MOST_NODES if analysis.words else 0
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Parts:
         fragments, functions = compile_rules(automaton)
         gazetteer = Gazetteer(Usage.from_json(tables["usage"]), list(map(Listed._make, tables["listed"])), reader)
         arrays = load_arrays(folder / "lexicon")
-        lexicon = Lexicon(tables["stems"], arrays["starts"], arrays["associations"], tables["content"])
+        lexicon = Lexicon.from_arrays(arrays, tables["stems"], tables["content"], len(automaton.fragments))
         tagger = NameTagger.from_arrays(**load_arrays(folder / "tagger"))
         guide = Guide.from_array(settings.guide_templates, load_arrays(folder / "guide")["weights"], fragments)
         copier = Copier(language, [Rewrite(*fields) for fields in tables["rewrites"]], tables["lowercase_names"])

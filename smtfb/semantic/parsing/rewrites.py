@@ -3,22 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from smtfb.semantic.grammar_file import NUMBERS, Production
+from smtfb.semantic.grammar_file import Production
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.fragments import Copy, Kind
+from smtfb.semantic.parsing.numerals import AS_WRITTEN, NOTATIONS, number_kinds, read_numeral, scaled
 from smtfb.semantic.parsing.words import Words
 from smtfb.semantic.trees import Tree
 
 LONGEST_PHRASE, LONGEST_ENDING, SHORTEST_BASE = 2, 3, 3
 RARE = 1
 """A string that is in no more parses than this shows how unseen ones behave."""
-MOST_REWRITES = 8
+MOST_REWRITES, MOST_ZEROS = 8, 3
 
 
 class Rewrite(NamedTuple):
-    """Joins some words, and replaces an ending. A number is scaled by the zeros that are added."""
+    """Joins some words, and replaces an ending. Or it reads a number in a notation, and adds zeros to scale it."""
 
     words: int = 1
     joiner: str = ""
@@ -26,40 +27,30 @@ class Rewrite(NamedTuple):
     drop: str = ""
     add: str = ""
     numeric: bool = False
+    notation: str = AS_WRITTEN
 
-    def apply(self, words: Words, start: int) -> str | None:
+    def apply(self, words: Words, start: int) -> tuple[int, str] | None:
+        """The end of the words that it reads, and the text that it makes of them."""
+        if self.numeric:
+            read = read_numeral(words, start, self.notation)
+            return read and (read[0], scaled(read[1], len(self.add)))
         phrase = words.words[start : start + self.words]
-        if len(phrase) < self.words or any(word.shape[0] not in ("0" if self.numeric else "Aa") for word in phrase):
+        if len(phrase) < self.words or any(word.shape[0] not in "Aa" for word in phrase):
             return None
         text = self.joiner.join([word.spelling for word in phrase])
         text = text.lower() if self.lower else text
-        if self.numeric:
-            return _scaled(text, len(self.add))
         if not text.endswith(self.drop) or len(text) < len(self.drop) + SHORTEST_BASE:
             return None
-        return text.removesuffix(self.drop) + self.add
+        return start + self.words, text.removesuffix(self.drop) + self.add
 
     @property
     def name(self) -> str:
-        return f"{self.words}{'lower' * self.lower}-{self.drop}+{self.add}"
+        return f"{self.words}{'lower' * self.lower}{self.notation}-{self.drop}+{self.add}"
 
 
 NUMBER_AS_WRITTEN = Rewrite(numeric=True)
-
-
-def _scaled(number: str, zeros: int) -> str:
-    if not zeros:
-        return number
-    whole, _, fraction = number.partition(".")
-    digits = (whole + fraction[:zeros].ljust(zeros, "0")).lstrip("0") or "0"
-    return f"{digits}.{fraction[zeros:]}".rstrip(".")
-
-
-def number_kinds(text: str) -> Kind:
-    """Those of the leaves that can hold this text as a number."""
-    if NUMBERS["$integer"].fullmatch(text):
-        return Kind.INTEGER | Kind.NUMBER
-    return Kind.NUMBER if NUMBERS["$number"].fullmatch(text) else Kind.NONE
+_Way: TypeAlias = tuple[int, int, Rewrite]
+"""A rewrite, and the words start..end that it makes some text of."""
 
 
 def find_rewrites(
@@ -78,10 +69,12 @@ def find_rewrites(
         taken = {place for copy in named.values() for place in range(copy.start, copy.end)}
         found.append([])
         for position, text, kind in listed:
-            for start, rewrite in _rewrites(words, text, kind) if kind != Kind.WORD or counts[text] <= RARE else ():
+            if kind == Kind.WORD and counts[text] > RARE:
+                continue
+            for start, end, rewrite in (_ways_to_spell if kind == Kind.WORD else _ways_to_number)(words, text):
                 if start not in taken:
                     texts[rewrite].add(text)
-                    found[-1].append((position, Copy(start, start + rewrite.words, text, kind), rewrite))
+                    found[-1].append((position, Copy(start, end, text, kind), rewrite))
     frequent = sorted((rewrite for rewrite in texts if len(texts[rewrite]) > 1), key=lambda r: (-len(texts[r]), r))
     kept = list(dict.fromkeys([NUMBER_AS_WRITTEN, *known, *frequent]))[: max(len(known), 1 + MOST_REWRITES)]
     return kept, [_best(options, kept) for options in found]
@@ -108,14 +101,28 @@ def _kind(production: Production, text: str) -> Kind:
     return Kind.INTEGER if Kind.INTEGER in number_kinds(text) else Kind.WORD
 
 
-def _rewrites(words: Words, text: str, kind: Kind) -> Iterator[tuple[int, Rewrite]]:
-    """Every way to make the text from the question, with the place where it starts."""
-    numeric = kind != Kind.WORD
-    joiners = "" if numeric else "".join(character for character in text if not character.isalpha())
-    plain = Rewrite(len(joiners) + 1, joiners, not numeric and text == text.lower(), numeric=numeric)
+def _ways_to_spell(words: Words, text: str) -> Iterator[_Way]:
+    joiners = "".join(character for character in text if not character.isalpha())
+    plain = Rewrite(len(joiners) + 1, joiners, lower=text == text.lower())
     for start in range(len(words.words) if plain.words <= LONGEST_PHRASE else 0):
-        if written := plain.apply(words, start):
+        if made := plain.apply(words, start):
+            end, written = made
             shared = sum(takewhile(bool, map(str.__eq__, written, text)))
             rewrite = plain._replace(drop=written[shared:], add=text[shared:])
-            if max(len(rewrite.drop), len(rewrite.add)) <= LONGEST_ENDING and rewrite.apply(words, start) == text:
-                yield start, rewrite
+            if max(len(rewrite.drop), len(rewrite.add)) <= LONGEST_ENDING and rewrite.apply(words, start):
+                yield start, end, rewrite
+
+
+def _ways_to_number(words: Words, text: str) -> Iterator[_Way]:
+    """The notations are tried in turn, until one gives the number without scaling."""
+    for notation in NOTATIONS:
+        ways = [
+            (start, read[0], Rewrite(add="0" * zeros, numeric=True, notation=notation))
+            for start in range(len(words.words))
+            if (read := read_numeral(words, start, notation))
+            for zeros in range(MOST_ZEROS + 1)
+            if scaled(read[1], zeros) == text
+        ]
+        yield from ways
+        if any(not rewrite.add for _, _, rewrite in ways):
+            return

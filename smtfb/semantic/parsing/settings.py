@@ -12,7 +12,7 @@ MARGIN = 8.0
 """At that width, how far a parse's log probability may be behind the best one's."""
 TRAINING_WIDTH = 24
 MOST_NODES = 250
-"""A training pair with a larger parse is skipped. The search takes at most two steps for each."""
+"""A training pair with a larger parse is skipped, and the search gives up on one."""
 GUIDE_ONLY = frozenset(
     {
         "Word",

@@ -4,7 +4,6 @@ from smtfb.errors import InputError
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.aliases import find_names
 from smtfb.semantic.parsing.names import Listed, read_names
-from smtfb.semantic.parsing.rewrites import find_rewrites
 from smtfb.semantic.parsing.words import Reader
 
 GEOQUERY, READER = Language.load("geoquery"), Reader("en")
@@ -66,20 +65,3 @@ def test_names_are_found_by_spelling_by_the_list_or_by_company():
     copies = find_names(GEOQUERY, READER, questions, trees, [Listed("washington", "wa", "StateAbbrev")])
     assert [copy[:3] for copy in copies[0].values()] == [(2, 3, "washington"), (4, 5, "wa")]
     assert spelt(questions, copies)[1:] == [{"Big Apple": "new york"}] * 3 + [{}]
-
-
-def test_rewrites_need_two_examples():
-    language = Language("<A> -> find($string) | within($integer)")
-    pairs = {
-        "any Post Boxes": "find('post_box')",
-        "some Bus Benches": "find('bus_bench')",
-        "a few ponies": "find('pony')",
-        "within 5km": "within(5000)",
-        "at most 12 km": "within(12000)",
-    }
-    questions, trees = list(map(READER.question, pairs)), list(map(language.read, pairs.values()))
-    rewrites, copies = find_rewrites(language, questions, trees, [{}] * len(pairs))
-    expected = [{"Post Boxes": "post_box"}, {"Bus Benches": "bus_bench"}, {}, {"5": "5000"}, {"12": "12000"}]
-    assert spelt(questions, copies) == expected
-    [scale] = [rewrite for rewrite in rewrites if rewrite.add]
-    assert [scale.apply(READER.question(text), 0) for text in ("1.5", "0.25", "1.2345")] == ["1500", "250", "1234.5"]

@@ -1,0 +1,63 @@
+"""Languages that are unlike the built-in ones need nothing but their grammar."""
+
+import random
+
+import smtfb
+from smtfb.semantic.language import Language
+
+TABLES = """
+%names <Text>
+<Query>  -> select(<Column>, where(<Test>))
+<Column> -> * | name | age
+<Test>   -> >(balance, $number) | <=(balance, $number) | =(note, <Text>)
+<Text>   -> $string
+"""
+
+
+def table_pairs(count, seed):
+    rng, pairs = random.Random(seed), []
+    for _ in range(count):
+        words, column = rng.choice([("everything", "*"), ("names", "name"), ("ages", "age")])
+        number = rng.choice([rng.randint(-999, -1), rng.randint(0, 999), rng.randint(1000, 10**7)])
+        text = " ".join("".join(rng.choices("bdklmaeiou", k=5)) for _ in range(rng.randint(1, 4)))
+        condition, test = rng.choice(
+            [
+                (f"over {number:,}", f">(balance,{number})"),
+                (f"up to {number:,}", f"<=(balance,{number})"),
+                (f'noted as "{text}"', f"=(note,'{text}')"),
+            ]
+        )
+        pairs.append((f"Show {words} {condition}", f"select({column},where({test}))"))
+    return tuple(map(list, zip(*pairs, strict=True)))
+
+
+def train(tmp_path, grammar, questions, parses):
+    given = {"questions": questions, "parses": parses, "output": tmp_path / "parser", "jobs": 1}
+    return smtfb.train_parser(language=Language(grammar), **given)
+
+
+def test_operators_signed_numbers_and_quoted_text(tmp_path, caplog):
+    parser = train(tmp_path, TABLES, *table_pairs(90, seed=1))
+    questions, parses = table_pairs(40, seed=2)
+    assert parser.translate(questions, jobs=1) == parses
+    assert "%names" not in caplog.text
+
+
+def test_a_missing_directive_for_names_is_pointed_out(tmp_path, caplog):
+    train(tmp_path, TABLES.replace("%names <Text>", ""), *table_pairs(40, seed=1))
+    assert "list their type under %names" in caplog.text
+
+
+def test_a_short_question_may_have_a_large_parse(tmp_path):
+    size = 90
+    grammar = "<A> -> " + " | ".join(["end", *(f"step{number}(<A>)" for number in range(size))])
+    parse = "".join(f"step{number}(" for number in range(size)) + "end" + ")" * size
+    assert train(tmp_path, grammar, ["everything"] * 5, [parse] * 5).translate("everything") == parse
+
+
+def test_a_grammar_is_read_in_the_given_encoding(tmp_path, run):
+    grammar, parses = tmp_path / "drinks.cfg", tmp_path / "parses"
+    grammar.write_text("<Drink> -> café | thé", "latin-1")
+    parses.write_text("café\n", "latin-1")
+    given = ["--language", grammar, "--reference", parses, "--encoding", "latin-1"]
+    assert "0 wrong, of 1" in run("parser", "errors", parses, *given).stdout
