@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pytest
 import sacrebleu
@@ -124,3 +125,9 @@ def test_ids_that_pandas_wrote_as_floats_still_match(tmp_path):
     ratings = write(tmp_path / "ratings.csv", ["id,reward", "7.0,1"])
     joined = smtfb.join_log([{"id": 7, "source": "a", "output": "b"}], ratings=ratings, output=tmp_path / "log")
     assert joined.rated == 1
+
+
+def test_joining_keeps_fields_that_json_has_no_plain_form_for(tmp_path):
+    entry = {"id": 1, "source": "a", "output": "b", "day": date(2018, 1, 2), "note": "\ud83d", "cost": float("inf")}
+    smtfb.join_log([entry], ratings=[{"id": 1, "reward": 1}], output=tmp_path / "log")
+    assert [joined.fields for joined in Log(tmp_path / "log")] == [entry | {"day": "2018-01-02", "reward": 1}]

@@ -18,7 +18,8 @@ _BLOCK = 1 << 16
 
 
 def json_line(fields: Mapping[str, Any]) -> bytes:
-    return json.dumps(dict(fields), ensure_ascii=False, allow_nan=False).encode() + b"\n"
+    """A user's own fields may hold anything: a date is written as text, and half a character as its JSON escape."""
+    return json.dumps(dict(fields), ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
 
 
 class Appender:
