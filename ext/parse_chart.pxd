@@ -16,13 +16,14 @@ cdef class ChartWriter:
     cdef Describer describer
     cdef vector[string] template_names
     cdef int32_t label
+    cdef bint named        # whether each chart holds the names of its features
+    cdef IndexMap spelt    # from a fact and an outcome to its place in `keys`; without names, kept from chart to chart
+    cdef vector[uint64_t] keys
     # The chart in hand:
     cdef Chart chart
     cdef RuleTable* rules
     cdef IndexMap cells    # by the first and the last step of a subtree
     cdef IndexMap groups   # by what makes up a rule
-    cdef IndexMap spelt    # from a fact and an outcome to its place in `keys`
-    cdef vector[uint64_t] keys
     cdef vector[int32_t] path, pending  # the steps of one parse, and the cells that wait for their parent
     cdef string name
 

@@ -17,11 +17,13 @@ from smtfb._ext.weights cimport Feature
 
 from smtfb._ext.parse_features import Template
 
+cdef size_t MOST_KEPT_KEYS = 1 << 17
+
 
 @cython.final
 cdef class ChartWriter:
-    def __init__(self, FeatureFunctions functions, Steps steps, templates):
-        self.functions, self.steps, self.describer = functions, steps, Describer(steps, templates)
+    def __init__(self, FeatureFunctions functions, Steps steps, templates, bint named):
+        self.functions, self.steps, self.describer, self.named = functions, steps, Describer(steps, templates), named
         self.template_names = [template.name.encode() for template in Template]
 
     cdef Chart write(self, const vector[int32_t]& parses):
@@ -34,8 +36,9 @@ cdef class ChartWriter:
         with nogil:
             map_clear(&self.cells)
             map_clear(&self.groups)
-            map_clear(&self.spelt)
-            self.keys.clear()
+            if self.named or self.keys.size() > MOST_KEPT_KEYS:
+                map_clear(&self.spelt)
+                self.keys.clear()
             if not parses.empty():
                 self.write_goal(parses)
         self.chart = None
@@ -165,7 +168,8 @@ cdef class ChartWriter:
             self.spell_atom(c":", fact.second)
             self.spell_atom(c":", fact.third)
             self.spell_atom(c">", outcome)
-            self.chart.vocabulary.intern(self.name.data(), self.name.size())
+            if self.named:
+                self.chart.vocabulary.intern(self.name.data(), self.name.size())
             self.keys.push_back(hash_text(self.name.data(), self.name.size()))
         self.chart.path_features.push_back(Feature(self.keys[number], fact.value))
         return 0

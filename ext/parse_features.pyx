@@ -51,8 +51,11 @@ cdef class Describer:
     cdef inline int add(
         self, int32_t template, float value, uint64_t first, uint64_t second, uint64_t third
     ) except -1 nogil:
+        cdef Fact* fact
         if self.enabled[template] and (value > 0.01 or value < 0):
-            self.facts.push_back(Fact(template, value, first, second, third))
+            self.facts.emplace_back()  # Filled in place: copying a struct that was just written stalls the processor.
+            fact = &self.facts.back()
+            fact.template, fact.value, fact.first, fact.second, fact.third = template, value, first, second, third
         return 0
 
     cdef inline uint64_t number(self, int32_t value) noexcept nogil:

@@ -27,10 +27,10 @@ cdef class ParseSearch(Scorer):
     cdef IndexMap slots         # where the sums of each slot's `describe_question` start
     cdef vector[float] by_slot
 
-    def __init__(self, Guide guide, Fragments fragments, FeatureFunctions functions, templates):
-        """`templates` are those of the chart's features."""
+    def __init__(self, Guide guide, Fragments fragments, FeatureFunctions functions, templates, bint named=True):
+        """`templates` are those of the chart's features. Unless these are `named`, they can be scored but not read."""
         super().__init__(guide, fragments)
-        self.writer = ChartWriter(functions, self.steps, templates)
+        self.writer = ChartWriter(functions, self.steps, templates, named)
 
     cdef int begin(self, Question question) except -1:
         map_clear(&self.slots)

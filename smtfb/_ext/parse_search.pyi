@@ -9,7 +9,12 @@ from smtfb._ext.question import Question
 
 class ParseSearch:
     def __init__(
-        self, guide: Guide, fragments: Fragments, functions: FeatureFunctions, templates: Collection[Template]
+        self,
+        guide: Guide,
+        fragments: Fragments,
+        functions: FeatureFunctions,
+        templates: Collection[Template],
+        named: bool = True,
     ) -> None: ...
     def chart(self, question: Question, width: int, margin: float, most_steps: int) -> Chart: ...
     def paths(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ _NOTHING_ON_A_MAP = re.compile(r"(?:(?:0|no|and)(?: +|$))++")
 FRACTION_DIGITS = 12
 
 
+@lru_cache(1024)  # Tuning compares many answers with the same gold one.
 def parse_answer(text: str) -> Answer | None:
     """A set for GeoQuery's `[...]`, the text itself for any other answer, and None for an empty line: a failure."""
     text = text.strip()

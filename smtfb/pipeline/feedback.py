@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from smtfb.errors import InputError
 from smtfb.learning.command import CommandFeedback
@@ -15,6 +15,7 @@ from smtfb.metrics.answers import answer_scores, is_empty_answer, same_answer
 from smtfb.parallel import AtHome
 from smtfb.pipeline.databases import open_database
 from smtfb.pipeline.load import ModelOrPath, opened
+from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.database import Database
 from smtfb.text.lines import StrPath
 from smtfb.training.model import Model
@@ -33,7 +34,7 @@ class _ThroughParsers(Feedback):
 
     def __init__(self, parsers: Sequence[Model[Any]]) -> None:
         self._parsers = parsers
-        self.journals = [Journal(lambda question, parser=parser: parser.decode(question).output) for parser in parsers]
+        self.journals = [Journal(cast("AnyParser", parser).parse_text) for parser in parsers]
 
     def parse(self, example: Example, output: str) -> str:
         return self.journals[example.line % len(self.journals)](output) if self.journals else output

@@ -44,6 +44,10 @@ class AnyParser(Model[Scored]):
         """The best parse. A question past `max_length` raises `InputError`."""
         return cast("AnyParse | None", next(iter(self.kbest(question, 1)), None))
 
+    def parse_text(self, question: str) -> str:
+        """Only the text of the best parse, for feedback, which asks very often. It is empty if there is none."""
+        return self.decode(question).output
+
     def read_output(self, text: str) -> str:
         return " ".join(self.language.linearize(self.language.read(text)))
 

@@ -19,6 +19,7 @@ from smtfb.semantic.parsing.parts import Parts, find_parses
 from smtfb.semantic.parsing.settings import WIDTH, ParserSettings
 from smtfb.spares import Spares
 from smtfb.training.chart_model import ChartModel, Prepared
+from smtfb.training.model import RefusedError
 
 KIND = "parser"
 
@@ -47,6 +48,7 @@ class Parser(ChartModel[Analysis], AnyParser):
         self._width = min(self.options.pop_limit or WIDTH, MAX_WIDTH)
         arguments = parts.guide, fragments, parts.functions, settings.chart_templates
         self._searches = Spares(lambda: ParseSearch(*arguments))
+        self._unnamed_searches = Spares(lambda: ParseSearch(*arguments, named=False))
         self._forced_searches = Spares(lambda: ForcedSearch(*arguments))
 
     @property
@@ -57,6 +59,16 @@ class Parser(ChartModel[Analysis], AnyParser):
         """`training_pair` has no effect: what a pair has taught the guide cannot be taken out again."""
         analysis = self.parts.analyser.analyse(self.read_question(line))
         return Prepared(analysis, self._chart(analysis, self._width), analysis.words, analysis.unknown_words)
+
+    def parse_text(self, question: str) -> str:
+        """Nobody will read the features, so the chart does without their names."""
+        try:
+            analysis = self.parts.analyser.analyse(self.read_question(question))
+            with self._unnamed_searches.borrow() as search:
+                best = self.decoder.kbest(find_parses(search, analysis, self._width), self.weights)
+        except (RefusedError, OverflowError):
+            return ""
+        return self.write_output(best.output(0)) if len(best) else ""
 
     def derive(self, prepared: Prepared[Analysis], weights: Weights, k: int, *, distinct: bool = True) -> Derivations:
         return self.decoder.kbest(self._chart_for(prepared, k), weights, k, distinct=distinct)

@@ -98,6 +98,11 @@ def test_a_parse_is_never_nested_past_the_limit(tmp_path):
     assert max(max(tree.depths()) for tree in found) == MAX_DEPTH - 1
 
 
+def test_the_text_for_feedback_is_that_of_the_best_parse(cook):
+    questions = [*QUESTIONS, *NONSENSE, "", "word " * 300]
+    assert list(map(cook.parse_text, questions)) == [cook.decode(question).output for question in questions]
+
+
 def test_blank_and_overlong_lines(cook):
     assert cook.translate(["", " ? ", "and " * 5000, "Show me starters"]) == ["", "", "", "list(recipes(starter))"]
     assert "5,000 words" in cook.decode("and " * 5000).refusal
