@@ -1,6 +1,7 @@
 """`smtfb database import` and `smtfb execute`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -11,7 +12,8 @@ from smtfb.progress import log
 from smtfb.text.lines import TextFile
 
 if TYPE_CHECKING:
-    from smtfb.semantic.nlmaps.database import Location, OsmDatabase
+    from smtfb.semantic.answer import Answer
+    from smtfb.semantic.nlmaps.database import Location
 
 
 def _read_location(_context: click.Context, _option: click.Parameter, text: str | None) -> "Location | None":
@@ -73,37 +75,38 @@ def execute(
     location: "Location | None",
     encoding: str,
 ) -> None:
-    """Answer one parse a line from the database DB. A parse that fails gives an empty line."""
-    from smtfb.pipeline.databases import as_osm, open_database, open_osm
+    """Answer one parse a line from the database DB.
+
+    A parse that fails gives an empty line, and the reason goes to standard error.
+    """
+    from smtfb.pipeline.databases import open_database, open_osm
 
     if geojson and overpass:
         raise click.UsageError("choose one of --geojson and --overpass")
-    opened = open_osm(db) if geojson or overpass or area or location else open_database(db)
-    parses = TextFile(input_file, encoding)
-    if extract := as_osm(opened):
-        options.print_lines(_from_map(extract, parses, geojson, overpass, area, location))
+    reply: Callable[[str], Answer]
+    if geojson:
+        reply = partial(open_osm(db).answer, area=area, location=location, limit=None)
+    elif overpass:
+        reply = partial(open_osm(db).as_overpass, area=area, location=location)
+    elif area or location:
+        reply = partial(open_osm(db).reply, area=area, location=location)
     else:
-        options.print_lines(map(opened.execute, parses))
+        reply = open_database(db).reply
+    answers = _reported(reply, TextFile(input_file, encoding), db)
+    options.print_lines(_as_geojson(answer) if geojson else answer.text for answer in answers)
 
 
-def _from_map(
-    extract: "OsmDatabase",
-    parses: TextFile,
-    geojson: bool,
-    overpass: bool,
-    area: str | None,
-    location: "Location | None",
-) -> Iterator[str]:
+def _reported(reply: Callable[[str], "Answer"], parses: TextFile, db: str) -> Iterator["Answer"]:
     for number, parse in enumerate(parses, 1):
-        if geojson:
-            answer = extract.answer(parse, area=area, location=location, limit=None)
-        else:
-            answer = (extract.as_overpass if overpass else extract.reply)(parse, area=area, location=location)
+        answer = reply(parse)
         if answer.problem_kind == "damaged":
-            raise InputError(f"{extract.path}: {answer.problem}")
+            raise InputError(f"{db}: {answer.problem}")
         if answer.problem and parse.strip():
             log.warning("%s, line %d: %s", parses.name, number, answer.problem)
         for note in answer.notes:
             log.info("%s, line %d: %s", parses.name, number, note)
-        about = {"answer": answer.text, "total": answer.total, "problem": answer.problem}
-        yield options.to_json(answer.geojson | about) if geojson else answer.text
+        yield answer
+
+
+def _as_geojson(answer: "Answer") -> str:
+    return options.to_json(answer.geojson | {"answer": answer.text, "total": answer.total, "problem": answer.problem})

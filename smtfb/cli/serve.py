@@ -18,7 +18,7 @@ from smtfb.cli.parser import threshold
 @click.option("--tiles", metavar="URL", help="A tile server, with {z}, {x} and {y}.  [default: draw the database]")
 @click.option("--tile-credit", metavar="TEXT", help="What the tiles' licence asks to show, besides OpenStreetMap.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on. Whoever reaches it can give feedback.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 picks a free one.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="The port to listen on; 0 picks a free one.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name of this server, besides localhost.")
 @options.encoding
 @options.quiet
@@ -29,7 +29,8 @@ def serve(questions: str | None, encoding: str, host: str, port: int, **others: 
     require("web", "`smtfb serve`")
     from smtfb.web.server import Server, create_app
 
-    others["allow_host"] += () if ":" in host or not host else (host,)
+    if host and ":" not in host:  # A name has to be allowed. An IPv6 address, like any other, always is.
+        others["allow_host"] += (host,)
     with Server(host, port) as server:
         app = create_app(questions=options.text_file(questions, encoding), **others)
         options.print_lines([server.url])

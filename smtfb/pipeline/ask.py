@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple, cast
 
 from smtfb.errors import InputError
-from smtfb.pipeline.databases import as_osm, open_database
+from smtfb.pipeline.databases import as_osm, check_language, open_database
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.database import Database
@@ -44,6 +44,7 @@ def ask(
         raise InputError("the question is not UTF-8; set the terminal's encoding to that")
     reader = cast("AnyParser", opened(parser, KIND))
     facts = open_database(database) if isinstance(database, str | os.PathLike) else database
+    check_language(reader, facts)
     if not (extract := as_osm(facts)) and (area or location):
         raise InputError("--area and --location are for a database of OpenStreetMap; leave them out")
     if translator is not None:

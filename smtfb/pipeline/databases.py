@@ -1,7 +1,6 @@
 """Imports and opens the databases that parses are executed against."""
 
 import os
-import sqlite3
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -10,16 +9,19 @@ from smtfb.errors import InputError, excerpt
 from smtfb.extras import require
 from smtfb.progress import log
 from smtfb.semantic.database import Database
-from smtfb.semantic.database_file import About, is_database_file, reading
+from smtfb.semantic.database_file import is_database_file, reading
 from smtfb.semantic.geoquery import store as geoquery
 from smtfb.semantic.geoquery.facts import read_facts
+from smtfb.semantic.geoquery.funql import Geobase
 from smtfb.semantic.nlmaps import store as osm
 from smtfb.storage.outputs import Work, whole_output
 from smtfb.text.lines import StrPath, TextFile
 
 if TYPE_CHECKING:
+    from smtfb.semantic.any_parser import AnyParser
     from smtfb.semantic.nlmaps.database import OsmDatabase
 
+_VERSIONS = {geoquery.KIND: geoquery.VERSION, osm.KIND: osm.VERSION}
 _OSM_FORMATS = {
     ".pbf": "pbf",
     ".osm": "osm",
@@ -34,7 +36,7 @@ _OSM_HINT = "The name of an OpenStreetMap extract has to end in .pbf, .osm, .osm
 
 def import_database(
     file: StrPath, output: StrPath, *, force: bool = False, encoding: str = "utf-8", original_faults: bool = False
-) -> Database:
+) -> "Geobase | OsmDatabase":
     """Turn an OpenStreetMap extract, or facts in the format of GeoQuery's geobase.pl, into a database, and open it.
 
     With `original_faults` the database repeats the mistakes that are in GeoQuery's published answers.
@@ -87,15 +89,20 @@ def _import_facts(text: TextFile, work: Work, original_faults: bool) -> None:
         log.info("GeoQuery's published answers hold mistakes; to score or tune against them, add --original-faults")
 
 
-def open_database(path: StrPath) -> Database:
+def open_database(path: StrPath) -> "Geobase | OsmDatabase":
+    """Open what `import_database` wrote. Its `execute(parse)` gives the answer as one line. Threads may share it."""
     with reading(Path(path)) as (about, connection):
-        if about.kind not in _KINDS or about.version > _KINDS[about.kind][0]:
+        if about.kind not in _VERSIONS or about.version > _VERSIONS[about.kind]:
             raise InputError(
                 f"{path} has a newer format (kind {excerpt(about.kind)}, version {about.version}); "
                 "upgrade smtfb, or import its source again"
             )
-        _, load = _KINDS[about.kind]
-        return load(Path(path), about, connection)
+        if about.kind == geoquery.KIND:
+            return geoquery.load(Path(path), about, connection)
+        require("osm", "an OpenStreetMap database")
+        from smtfb.semantic.nlmaps.database import OsmDatabase
+
+        return OsmDatabase(Path(path), about, connection)
 
 
 def open_osm(path: StrPath) -> "OsmDatabase":
@@ -108,15 +115,20 @@ def open_osm(path: StrPath) -> "OsmDatabase":
 
 
 def as_osm(database: Database) -> "OsmDatabase | None":
-    """Tells the kind without importing the extra."""
-    return cast("OsmDatabase", database) if hasattr(database, "overpass") else None
+    """The database if it is a map. `isinstance` would need the extra `osm`, which other databases do without."""
+    return cast("OsmDatabase", database) if hasattr(database, "as_overpass") else None
 
 
-def _load_osm(path: Path, about: About, connection: sqlite3.Connection) -> Database:
-    require("osm", "an OpenStreetMap database")
-    from smtfb.semantic.nlmaps.database import OsmDatabase
-
-    return OsmDatabase(path, about, connection)
-
-
-_KINDS = {geoquery.KIND: (geoquery.VERSION, geoquery.load), osm.KIND: (osm.VERSION, _load_osm)}
+def check_language(parser: "AnyParser", database: Database) -> None:
+    """Refuse a parser of whose parses a built-in database can read none. A user's own database may read anything."""
+    if isinstance(database, Geobase):
+        content, language, roots = "GeoQuery's facts", "geoquery", {"answer"}
+    elif as_osm(database):
+        content, language, roots = "OpenStreetMap data", "nlmaps", {"query", "dist"}
+    else:
+        return
+    if roots.isdisjoint(rule.label for rule in parser.language.productions if rule.type == parser.language.start):
+        raise InputError(
+            f"the database holds {content}, and cannot read what the parser {parser.folder} writes; "
+            f"give another database, or a parser trained with --language {language}"
+        )

@@ -10,9 +10,9 @@ from smtfb.errors import InputError
 from smtfb.pipeline.databases import import_database, open_osm, osm_format
 from smtfb.pipeline.inputs import paths_among
 from smtfb.progress import log, track
+from smtfb.semantic.answer import QueryError
 from smtfb.semantic.database_file import is_database_file
 from smtfb.semantic.nlmaps.generation.phrases import Kind, built_in_phrases, read_phrases
-from smtfb.semantic.nlmaps.query import QueryError
 from smtfb.storage.outputs import MANIFEST, whole_output
 from smtfb.text.lines import StrPath, Text
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "smtfb-synthetic-pairs", 1
 QUESTIONS, PARSES, NAMES, DATABASE = "questions.en", "parses.mrl", "names.txt", "map.db"
+_PAIRS_PER_NOUN = 6
 
 
 class Generated(NamedTuple):
@@ -59,13 +60,12 @@ def generate_pairs(
         manifest = {"format": FORMAT, "version": VERSION, "synthetic": True, "settings": settings}
         _write(work.result / MANIFEST, [json.dumps(manifest, indent=2)])
     folder = Path(output)
-    return Generated(
-        folder / QUESTIONS, folder / PARSES, folder / NAMES, folder / DATABASE if is_source else Path(extract)
-    )
+    database_path = folder / DATABASE if is_source else Path(extract)
+    return Generated(folder / QUESTIONS, folder / PARSES, folder / NAMES, database_path)
 
 
 def _merged(built_in: Iterable[Kind], added: Sequence[Kind]) -> list[Kind]:
-    """A noun of the user's loses its built-in meaning."""
+    """A noun that the user's tables have loses its built-in meaning."""
     taken = {noun.lower() for kind in added for noun in kind.nouns}
     kept = (kind._replace(nouns=tuple(noun for noun in kind.nouns if noun.lower() not in taken)) for kind in built_in)
     return [*added, *kept]
@@ -79,7 +79,7 @@ def _write_pairs(
 
     try:
         with database.selector() as selector:
-            selector.store.start(math.inf)
+            selector.store.set_deadline(math.inf)
             survey = Survey(selector, kinds)
             generator = Generator(survey, database.default_area, seed)
             questions, parses = zip(*track(generator.pairs(count, search_style), "Generating", count), strict=True)
@@ -91,8 +91,9 @@ def _write_pairs(
     _write(folder / NAMES, survey.names or ["OpenStreetMap"])
     found = f"{len(survey.kinds)} kinds of thing and {len(survey.names):,} names"
     log.info("wrote %s synthetic pairs, from %s", f"{count:,}", found)
-    if count < (needed := 6 * sum(len(kind.nouns) for kind in survey.kinds)):
-        log.info("some phrases are rare or missing among so few; --pairs %d teaches them all", round(needed, -3))
+    if count < (needed := _PAIRS_PER_NOUN * sum(len(kind.nouns) for kind in survey.kinds)):
+        rounded = 1000 * math.ceil(needed / 1000)
+        log.info("some phrases are rare or missing among so few; --pairs %d teaches them all", rounded)
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:

@@ -7,17 +7,16 @@ from typing import Any
 import shapely
 from shapely.geometry import mapping
 
-from smtfb.semantic.nlmaps import answers
+from smtfb.semantic import answer as answers
 from smtfb.semantic.nlmaps.database import OsmDatabase
 from smtfb.semantic.nlmaps.geometry import Box, Shape
-from smtfb.semantic.nlmaps.query import QueryError
 from smtfb.web.exchanges import Refusal
 from smtfb.web.messages import Answer, Location, Map, Whereabouts
 from smtfb.web.sketch import Tile, draw
 
 PAGE = 100
 MOST_POINTS = 40_000
-"""In the shapes of one page."""
+"""In the shapes of one page. A shape that would pass the limit is left out, and its marker stays."""
 _SKETCH_SECONDS = 2
 
 
@@ -36,7 +35,7 @@ class Atlas:
         return self._with_shapes(found)
 
     def search(self, *spellings: str) -> Answer:
-        """By the first spelling that finds something: a name is best left untranslated."""
+        """The places named by the first spelling that finds any."""
         for name in dict.fromkeys(spellings):
             if (found := self._database.search(name)).total:
                 return self._with_shapes(found, searched=True)
@@ -53,12 +52,13 @@ class Atlas:
             raise Refusal(404, "There is no such tile.")
         try:
             return self._sketch(tile)
-        except QueryError:
-            raise Refusal(503, "This tile holds too much to draw; zoom in, or use --tiles.") from None
+        except answers.QueryError as error:
+            too_large = "This tile holds too much to draw; zoom in, or use --tiles."
+            raise Refusal(503, too_large if error.kind == "too_large" else str(error)) from None
 
     def _draw(self, tile: Tile) -> bytes:
         with self._database.selector() as selector:
-            selector.store.start(_SKETCH_SECONDS)
+            selector.store.set_deadline(_SKETCH_SECONDS)
             return draw(selector, tile)
 
     def _with_shapes(self, found: answers.Answer, searched: bool = False) -> Answer:
@@ -81,11 +81,11 @@ def _collection(shapes: Mapping[str, Shape], roles: Mapping[str, str]) -> dict[s
         if shape and (points := int(shapely.get_num_coordinates(shape))) <= left:
             left -= points
             features.append({"type": "Feature", "id": label, "geometry": mapping(shape), "properties": {"role": role}})
-    return {"type": "FeatureCollection", "features": features}
+    return answers.feature_collection(features)
 
 
 def _simplified(shape: Shape) -> Shape:
-    """To a fraction of a pixel when the shape fills the map. A relation's nodes go, or they would look like answers."""
+    """Exact to a fraction of a pixel when it fills the map. A relation's nodes go, or they would look like answers."""
     if shape.geom_type in ("GeometryCollection", "MultiPoint", "Point"):
         shape = shapely.GeometryCollection([part for part in shapely.get_parts(shape) if part.length])
     if shape.is_empty:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from smtfb.errors import InputError
 from smtfb.semantic.any_parser import AnyParse, AnyParser
-from smtfb.semantic.database import Database
 from smtfb.semantic.nlmaps.statements import statements_of
 from smtfb.training.model import Model, RefusedError
 from smtfb.web.exchanges import Exchange, Exchanges
@@ -16,12 +15,14 @@ from smtfb.web.recorder import check_verdicts, claims_of, expert_tree
 from smtfb.web.tips import tip
 
 if TYPE_CHECKING:
+    from smtfb.semantic.geoquery.funql import Geobase
+    from smtfb.semantic.nlmaps.database import OsmDatabase
     from smtfb.web.atlas import Atlas
 
 ALTERNATIVES = 100
 """How far down the k-best list a No is followed."""
 _TRIED = 10
-"""So many are executed, to pass over those that fail, such as one that takes a hotel for a town."""
+"""Up to so many alternatives are executed to find one that works; others may take a hotel for a town."""
 DOUBT = 0.5
 """Below this confidence the page warns, and a place whose name is the question comes first."""
 _EXAMPLES = (
@@ -37,7 +38,7 @@ class Desk:
     """Thread-safe."""
 
     parser: AnyParser
-    database: Database
+    database: "Geobase | OsmDatabase"
     atlas: "Atlas | None" = None
     """The same database as a map, if it is one."""
     translator: Model[Any] | None = None
@@ -99,10 +100,11 @@ class Desk:
             raise InputError("This question has too many words. Please shorten it.") from None
 
     def _show(self, exchange: Exchange, where: Whereabouts) -> Reading:
+        """Answers the parse, and remembers the exchange for later pages and feedback."""
         answer = self._answer(exchange.parse, where)
         doubtful = exchange.origin == "parser" and (exchange.confidence or 0) < DOUBT
         if self.atlas and exchange.origin == "parser" and (doubtful or not answer.total):
-            found = self.atlas.search(exchange.question, exchange.source)
+            found = self.atlas.search(exchange.question, exchange.source)  # A name is best left untranslated.
             answer = found if found.total else answer
         exchange.searched = answer.searched
         self.exchanges.add(exchange)
@@ -124,8 +126,7 @@ class Desk:
             return Answer(problem="We did not understand that. Please try other words.")
         if self.atlas:
             return self.atlas.answer(parse, where, offset)
-        text = self.database.execute(parse)
-        return Answer(text=text, problem=None if text else "The database has no answer to that.")
+        return Answer(**self.database.reply(parse).as_object())
 
     def _statements(self, parse: str) -> list[Statement]:
         language = self.parser.language

@@ -21,6 +21,8 @@ class Refusal(InputError):
 
 @dataclass(slots=True)
 class Exchange:
+    """The server's side of a reading."""
+
     question: str
     source: str
     """What the parser was given."""

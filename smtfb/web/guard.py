@@ -25,7 +25,7 @@ def tile_source(tiles: str) -> str:
 
 
 def host_name(host: str) -> str | None:
-    """Of a Host header: without its port, in lower case."""
+    """The name in a Host header, without its port and in lower case; None if the header is malformed."""
     match = _HOST.fullmatch(host)
     return (match[1] or match[2]).lower() if match else None
 
@@ -71,13 +71,13 @@ class Guard:
         origins = (None, f"http://{host}", f"https://{host}")
         if headers.get("origin") not in origins or headers.get("sec-fetch-site", "same-origin") != "same-origin":
             return 403, "Requests from other sites are refused."
-        # No form can send this type, and no script on another site without a consent that is never given.
+        # A form cannot send this type, and a script on another site needs a CORS preflight, which is never granted.
         if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             return 415, "Send JSON, with the header Content-Type: application/json."
         return None
 
     def _is_ours(self, name: str | None) -> bool:
-        """Another site can point a name of its own at this server, and so share its origin. An address it cannot."""
+        """Stops DNS rebinding, where another site points its own name at this server. That needs a name."""
         with suppress(ValueError):
             return bool(ipaddress.ip_address(name or ""))
         return name in self._hosts

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from smtfb.semantic.answer import feature_collection
+
 LONGEST_QUESTION = 500
 LONGEST_AREA = 200
 LONGEST_PARSE = 2000
@@ -74,10 +76,6 @@ class Feedback(Request):
         return self
 
 
-def _no_features() -> dict[str, Any]:
-    return {"type": "FeatureCollection", "features": []}
-
-
 class Item(BaseModel):
     text: str
     features: list[int] = Field(description="Indexes into the features of `geojson`.")
@@ -92,12 +90,10 @@ class Answer(BaseModel):
     text: str = ""
     problem: str | None = None
     notes: list[str] = []
-    searched: bool = Field(
-        default=False, description="Whether these are places of that name, and not the parse's answer."
-    )
+    searched: bool = Field(default=False, description="Whether a name search stands in for the parse's answer.")
     parts: list[Part] = []
-    geojson: dict[str, Any] = Field(default_factory=_no_features)
-    shapes: dict[str, Any] = Field(default_factory=_no_features)
+    geojson: dict[str, Any] = Field(default_factory=feature_collection)
+    shapes: dict[str, Any] = Field(default_factory=feature_collection)
     total: int = 0
     offset: int = 0
     limit: int = 0

@@ -11,11 +11,10 @@ from starlette.types import ASGIApp
 
 from smtfb.errors import InputError
 from smtfb.learning.logs.appending import Appender
-from smtfb.pipeline.databases import as_osm, open_database
+from smtfb.pipeline.databases import as_osm, check_language, open_database
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import log as reports
 from smtfb.semantic.any_parser import AnyParser
-from smtfb.semantic.nlmaps.statements import has_statements
 from smtfb.text.lines import StrPath, Text
 from smtfb.web.app import build_app
 from smtfb.web.desk import Desk
@@ -56,11 +55,8 @@ def create_app(
 
 def _open_desk(parser: ModelOrPath, path: StrPath, translator: ModelOrPath | None, threshold: float) -> Desk:
     reader, database, atlas = cast("AnyParser", opened(parser, "parser")), open_database(path), None
-    osm = as_osm(database)
-    if (osm is not None) != has_statements(reader.language):
-        problem = f"the parser {reader.folder} writes a language that the database {path} does not read"
-        raise InputError(f"{problem}; an OpenStreetMap database needs a parser trained with --language nlmaps")
-    if osm:
+    check_language(reader, database)
+    if osm := as_osm(database):
         from smtfb.web.atlas import Atlas
 
         atlas = Atlas(osm)

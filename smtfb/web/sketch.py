@@ -18,13 +18,17 @@ SIZE = 512
 """In pixels. A tile of zoom z therefore has the scale that web maps call z + 1."""
 DEEPEST_ZOOM = 18
 MOST_SHAPES = 8000
-"""Of one layer on one tile."""
+"""The most that one layer draws on one tile."""
 _LAND = "#f1efe8"
 _WATER = "#a9cfe5"
 _INK = "#5d625f"
+_ROUNDED = {"stroke-linejoin": "round", "stroke-linecap": "round"}
+# Lengths in pixels.
+_SHORTEST_OUTLINE = 4
 _MARGIN = 12
 _SHORE = 10
 _LABEL_MARGIN = 120
+
 _MOST_LABELS = 200
 _LETTER_WIDTH = 0.55  # Of the font's size.
 _TILE = shapely.box(0, 0, SIZE, SIZE)
@@ -36,7 +40,7 @@ def _any_of(key: str, values: str) -> Condition:
 
 class Layer(NamedTuple):
     zoom: int
-    """The first that shows it."""
+    """The lowest at which the layer is shown."""
     tags: Condition
     colour: str
     width: float = 0
@@ -104,9 +108,8 @@ def _draw_shore(svg: Element, selector: Selector, tile: Tile) -> None:
     """A band on the coastline's right, where the water is. An extract holds no polygon of the sea."""
     coast = shapely.transform(selector.shapes_in(tile.box(2 * _SHORE), _COAST, MOST_SHAPES), tile.pixels)
     near = shapely.clip_by_rect(coast, -2 * _SHORE, -2 * _SHORE, SIZE + 2 * _SHORE, SIZE + 2 * _SHORE)
-    joined = shapely.line_merge(
-        shapely.MultiLineString([line for part in near for line in _lines(part)]), directed=True
-    )
+    pieces = shapely.MultiLineString([line for part in near for line in _lines(part)])
+    joined = shapely.line_merge(pieces, directed=True)
     # Pixels count downwards, which swaps left and right.
     bands = shapely.buffer(shapely.get_parts(shapely.simplify(joined, 0.5)), _SHORE, single_sided=True)
     for band in shapely.boundary(bands):
@@ -117,13 +120,13 @@ def _draw_layer(svg: Element, selector: Selector, tile: Tile, layer: Layer) -> N
     shapes = shapely.transform(selector.shapes_in(tile.box(_MARGIN), layer.tags, MOST_SHAPES), tile.pixels)
     if layer.width:
         width = max(0.8, layer.width * 1.45 ** (tile.zoom - 15))
-        style = {"fill": "none", "stroke": layer.colour, "stroke-width": f"{width:.1f}", "stroke-linejoin": "round"}
-        style["stroke-linecap"] = "round"
+        style = {"fill": "none", "stroke": layer.colour, "stroke-width": f"{width:.1f}", **_ROUNDED}
+        # Browsers are slow to draw a line that runs far outside the tile. A filled shape has to stay whole.
+        shapes = shapely.clip_by_rect(shapes, -_MARGIN, -_MARGIN, SIZE + _MARGIN, SIZE + _MARGIN)
     else:
+        style = {"fill": layer.colour}
         shapes = np.array([shape if shape.geom_type == "LineString" else _face(shape) for shape in shapes], object)
-        shapes, style = shapes[shapely.length(shapes) > 4], {"fill": layer.colour}
-    # Browsers draw a long line that runs far outside the tile slowly. A filled one has to stay whole.
-    shapes = shapely.clip_by_rect(shapes, -_MARGIN, -_MARGIN, SIZE + _MARGIN, SIZE + _MARGIN) if layer.width else shapes
+        shapes = shapes[shapely.length(shapes) > _SHORTEST_OUTLINE]
     group = SubElement(svg, "g", {**style, "fill-rule": "evenodd"})
     for shape in shapely.simplify(shapes, 0.3, preserve_topology=False):
         if (path := _path(shape)) and (layer.width or shape.is_closed):
@@ -157,7 +160,7 @@ def _named(selector: Selector, tile: Tile, tags: Condition, margin: float) -> It
 
 
 class _Labels:
-    """One that would cover an earlier one is left out."""
+    """The names on a tile."""
 
     def __init__(self, svg: Element) -> None:
         halo = {"stroke": _LAND, "stroke-width": "3", "stroke-linejoin": "round", "paint-order": "stroke"}
@@ -165,6 +168,7 @@ class _Labels:
         self._taken = shapely.Polygon()
 
     def add(self, text: str, middle: Floats, size: int, angle: float = 0, within: Shape = None) -> bool:
+        """Returns False, and adds nothing, if the text would cover an earlier one or leave `within`."""
         half = np.array([math.cos(angle), math.sin(angle)]) * _LETTER_WIDTH * size * len(text) / 2
         room = shapely.LineString([middle - half, middle + half]).buffer(0.6 * size, quad_segs=1)
         if self._taken.intersects(room) or (within and not within.contains(room)):
@@ -194,10 +198,9 @@ def _name_streets(labels: _Labels, selector: Selector, tile: Tile) -> None:
         street = shapely.simplify(shapely.line_merge(shapely.MultiLineString(pieces)), 4)
         stretches = [pair for line in _lines(street) for pair in pairwise(shapely.get_coordinates(line))]
         shortest = 0.8 * _LETTER_WIDTH * _STREET_NAME_SIZE * len(name)
-        for ends in sorted(stretches, key=lambda pair: -math.dist(*pair)):
+        long_enough = [ends for ends in stretches if math.dist(*ends) >= shortest]
+        for ends in sorted(long_enough, key=lambda ends: -math.dist(*ends)):
             left, right = sorted(ends, key=lambda point: point[0])
             angle = math.atan2(right[1] - left[1], right[0] - left[0])
-            if math.dist(left, right) < shortest or labels.add(
-                name, (left + right) / 2, _STREET_NAME_SIZE, angle, _TILE
-            ):
+            if labels.add(name, (left + right) / 2, _STREET_NAME_SIZE, angle, within=_TILE):
                 break

@@ -34,6 +34,18 @@ def test_import_then_execute_from_a_read_only_folder(run, facts, tmp_path):
     assert list(db.parent.iterdir()) == [db]
 
 
+def test_execute_says_why_a_parse_fails(run, db):
+    done = run("execute", db, stdin="answer(state(all))\n\nanswer(town(state(all)))\n")
+    assert done.stderr == "standard input, line 3: This is not FunQL: 'town' is no operator on entities.\n"
+
+
+def test_a_huge_file_in_another_format_is_refused_before_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr("smtfb.semantic.geoquery.facts.LONGEST_FILE", 1000)
+    (tmp_path / "planet.opl").write_text("n1 v1 x1 y1\n" * 100)
+    with pytest.raises(InputError, match=r"over 1,000 characters.*has to end in \.pbf"):
+        import_database(tmp_path / "planet.opl", tmp_path / "db")
+
+
 def test_original_faults_are_stored_with_the_facts(run, facts, db, tmp_path):
     run("database", "import", facts, "--output", tmp_path / "faulty", "--original-faults")
     right, faulty = open_database(db), open_database(tmp_path / "faulty")

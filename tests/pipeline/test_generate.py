@@ -30,6 +30,13 @@ def test_two_commands_give_a_parser_that_answers(run, made):
     assert reply.answer == "1"
 
 
+def test_a_parser_and_a_database_of_different_languages_are_refused(made, tmp_path):
+    (tmp_path / "facts.pl").write_text("state(ohio,oh,columbus,10,5,1,a,b,c,d).\n")
+    facts = smtfb.import_database(tmp_path / "facts.pl", tmp_path / "db")
+    with pytest.raises(smtfb.InputError, match="--language geoquery"):
+        smtfb.ask("How many cafes are there?", parser=made / "parser", database=facts)
+
+
 def test_pairs_are_valid_and_spell_their_names(tiny_map, tmp_path):
     files = smtfb.generate_pairs(tiny_map.path, tmp_path / "data", pairs=3000)
     used = set()
@@ -66,7 +73,7 @@ def test_an_extract_without_names(tiny_map, tmp_path):
 
 
 def test_finding_nothing_is_no_success(tiny_map):
-    feedback = AnswerFeedback([], tiny_map)
+    feedback = AnswerFeedback([], tiny_map.execute)
 
     def reward(gold, value, qtype):
         example = Example(0, "a question", (), gold)

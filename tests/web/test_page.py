@@ -1,5 +1,6 @@
 """The page in headless Chromium."""
 
+import re
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -119,6 +120,15 @@ def test_markup_stays_text(serve, visit):
     assert page.evaluate("() => window.injected") is None
 
 
+def test_an_and_whose_sides_are_both_empty_says_so(site, visit):
+    page = visit(site)
+    ask(page, "How many hotels are there?")
+    page.get_by_text("For experts").click()
+    page.locator("#parse").fill("query(nwr(keyval('amenity',and('zoo','spa'))),qtype(latlong))")
+    page.get_by_role("button", name="Try it").click()
+    expect(page.locator("#parts")).to_have_text("Nothing found")
+
+
 def test_a_judge_needs_only_the_keyboard(serve, visit):
     site = serve(questions=["How many hotels are there in Millbrook?", "Where are the parks in Millbrook?"])
     page = visit(site)
@@ -155,9 +165,9 @@ def test_on_a_phone_with_a_location_and_an_experts_parse(site, visit):
 def test_geoquery_has_no_map(serve, visit, demo_files):
     page = visit(serve(parser=demo_files / "parser", database=demo_files / "facts.db"))
     ask(page, (demo_files / "few.en").read_text().splitlines()[0])
-    expect(page.locator("#parts")).not_to_be_empty()
+    expect(page.locator("#parts li").first).to_have_text(re.compile(r"^[\w ,.]+$"))
     expect(page.get_by_text("Was that helpful?")).to_be_visible()
-    for absent in ("#map", "#where", "#statements"):
+    for absent in ("#map", "#where", "#statements", "#unsaved"):
         expect(page.locator(absent)).to_be_hidden()
 
 

@@ -5,6 +5,8 @@ import operator
 from collections.abc import Callable, Sequence, Set
 from typing import TypeAlias
 
+from smtfb.errors import excerpt
+from smtfb.semantic.answer import Answer, Item, Part, QueryError, check_length
 from smtfb.semantic.geoquery.facts import Fact
 from smtfb.semantic.geoquery.world import World
 from smtfb.semantic.grammar_file import NUMBERS
@@ -39,10 +41,6 @@ _SET_OPERATORS: dict[str, Callable[[Set[int], Set[int]], Set[int]]] = {
 }
 
 
-class _NotFunqlError(Exception):
-    """An unknown operator, a wrong number of arguments, or numbers where entities belong."""
-
-
 class Geobase:
     """A `Database` of GeoQuery facts. It never changes, so threads may share it.
 
@@ -55,15 +53,33 @@ class Geobase:
 
     def execute(self, parse: str) -> str:
         try:
-            tree = read_tree(parse)
-            if tree.label != "answer":
-                return ""
-            value = self._evaluate(_argument(tree))
-        except (ParseError, _NotFunqlError):
+            return self._printed(self._denotation(parse))
+        except QueryError:
             return ""
-        if isinstance(value, list):
-            return f"[{','.join(map(repr, sorted(set(value))))}]"
-        return f"[{','.join(self._world.terms[e] for e in sorted(value, key=self._world.sort_keys.__getitem__))}]"
+
+    def reply(self, parse: str) -> Answer:
+        """The line that `execute` prints and its items in plain words, or the reason that the parse fails."""
+        try:
+            value = self._denotation(parse)
+        except QueryError as error:
+            return Answer.failed(error)
+        names = map(repr, sorted(set(value))) if isinstance(value, list) else sorted(map(self._world.name, value))
+        return Answer(self._printed(value), [Part("list", [Item(name, []) for name in names])])
+
+    def _denotation(self, parse: str) -> Value:
+        check_length(parse)
+        try:
+            tree = read_tree(parse)
+        except ParseError as error:
+            raise _invalid(error) from None
+        if tree.label != "answer":
+            raise _invalid(f"a parse starts with answer(, not with {excerpt(tree.label)}")
+        return self._evaluate(_argument(tree))
+
+    def _printed(self, value: Value) -> str:
+        """As the published answers have it."""
+        terms = map(repr, sorted(set(value))) if isinstance(value, list) else self._world.terms(value)
+        return f"[{','.join(terms)}]"
 
     def _evaluate(self, tree: Tree) -> Value:
         label, world = tree.label, self._world
@@ -96,7 +112,7 @@ class Geobase:
             return [len(entities)]
         if label == "each":
             return entities
-        raise _NotFunqlError
+        raise _invalid(f"{excerpt(label)} is no operator on entities")
 
     def _of_numbers(self, label: str, numbers: list[float]) -> Value:
         if label in _SUPERLATIVES:
@@ -106,18 +122,18 @@ class Geobase:
         if label == "elevation_2":
             wanted = set(numbers)
             return {e for e, values in self._world.measures["elevation_1"].items() if not wanted.isdisjoint(values)}
-        raise _NotFunqlError
+        raise _invalid(f"{excerpt(label)} is no operator on numbers")
 
     def _entities(self, tree: Tree) -> Set[int]:
         value = self._evaluate(tree)
         if isinstance(value, list):
-            raise _NotFunqlError
+            raise _invalid(f"{excerpt(tree.label)} gives numbers where entities belong")
         return value
 
     def _constant(self, tree: Tree) -> Set[int]:
         names = tree.children
         if len(names) != _CONSTANTS[tree.label] or names[0] == _ANY or any(name.children for name in names):
-            raise _NotFunqlError
+            raise _invalid(f"{tree.label} takes {'a name and a state' if tree.label == 'cityid' else 'one name'}")
         if names[-1] == _ANY:
             return self._world.cities_named.get(names[0].label, set())
         entity = self._world.entities.get((tree.label, *(name.label for name in names)))
@@ -127,7 +143,9 @@ class Geobase:
         if tree == _ALL:
             return self._world.classes[class_]
         members = self._world.classes[class_] & self._entities(tree)
-        return set(sorted(members)[:1]) if self._world.original_faults and tree.label in _CONSTANTS else members
+        if self._world.original_faults and tree.label in _CONSTANTS:  # Only the first Springfield.
+            return set(sorted(members)[:1])
+        return members
 
     def _related(self, relation: str, entities: Set[int]) -> Set[int]:
         table = self._world.relations[relation]
@@ -154,27 +172,32 @@ class Geobase:
             classes.append(self._world.classes[tree.label])
             tree = _argument(tree)
         if tree.label not in self._world.relations:
-            raise _NotFunqlError
+            raise _invalid(f"most and fewest count by a relation, which {excerpt(tree.label)} is not")
         others = self._entities(_argument(tree))
         members = set(self._related(tree.label, others)).intersection(*classes)
-        if self._world.original_faults:
+        if self._world.original_faults:  # It chooses from the wrong side of the relation.
             table = self._world.relations[tree.label]
             return _best([(-sign * len(members.intersection(table.get(other, ()))), other) for other in others])
         inverse = self._world.relations[tree.label[:-1] + ("2" if tree.label.endswith("1") else "1")]
         return _best([(-sign * len(inverse[member] & others), member) for member in members])
 
 
+def _invalid(problem: object) -> QueryError:
+    return QueryError("invalid", f"This is not FunQL: {problem}.")
+
+
 def _best(costs: list[tuple[float, int]]) -> Set[int]:
+    """The entity of least cost. A tie goes to the one with the earlier fact."""
     return {min(costs)[1]} if costs else set()
 
 
 def _argument(tree: Tree) -> Tree:
     if len(tree.children) != 1:
-        raise _NotFunqlError
+        raise _invalid(f"{excerpt(tree.label)} cannot take {len(tree.children)} arguments")
     return tree.children[0]
 
 
 def _number(leaf: Tree) -> float:
     if leaf.quoted or not NUMBERS["$number"].fullmatch(leaf.label) or not math.isfinite(number := float(leaf.label)):
-        raise _NotFunqlError
+        raise _invalid(f"{excerpt(leaf.label)} cannot stand alone here")
     return int(number) if number.is_integer() else number

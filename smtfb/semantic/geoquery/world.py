@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from smtfb.semantic.geoquery.facts import SIGNATURES, Fact
 
@@ -28,17 +28,33 @@ class World:
         """A value for each fact that gives one: a river may be the low point of several states."""
         self.cities_named: dict[str, set[int]] = defaultdict(set)
         self._peaks: dict[tuple[str, float], int] = {}
-        unused = {"road", "lake", "mountain"} if original_faults else {"road"}  # FunQL has no word for roads.
+        """The states' high points, by state and elevation."""
+        self._add_facts(facts)
+        self._keys = list(self.entities)
+        self._terms = [f"{functor}({','.join(map(_atom, names))})" for functor, *names in self._keys]
+        self._sort_keys = [(len(key), key) for key in self._keys]
+
+    def terms(self, entities: Iterable[int]) -> list[str]:
+        """As Prolog prints and sorts them, such as `cityid(austin,tx)`."""
+        return [self._terms[entity] for entity in sorted(entities, key=self._sort_keys.__getitem__)]
+
+    def name(self, entity: int) -> str:
+        """Such as `austin, tx`."""
+        return ", ".join(self._keys[entity][1:])
+
+    def _add_facts(self, facts: Sequence[Fact]) -> None:
+        """A fact `city(...)` goes to `_add_city`, and so on."""
+        unused = {"road", "lake", "mountain"} if self.original_faults else {"road"}  # FunQL has no word for roads.
         for predicate in SIGNATURES:
-            for arguments in (arguments for name, arguments in facts if name == predicate and name not in unused):
-                getattr(self, f"_add_{predicate}")(*arguments)
-        for arguments in (arguments for name, arguments in facts if name == "state"):
-            self._add_capital(*arguments[:3])  # Last, so that cities are numbered in the order of their own facts.
+            for name, arguments in facts:
+                if name == predicate and name not in unused:
+                    getattr(self, f"_add_{predicate}")(*arguments)
+        for name, arguments in facts:
+            if name == "state":  # Last, so that cities are numbered in the order of their own facts.
+                self._add_capital(*arguments[:3])
         self._place_in_country()
-        if original_faults:
+        if self.original_faults:
             self.classes["mountain"] = self.classes["place"]
-        self.terms = [f"{functor}({','.join(map(_atom, names))})" for functor, *names in self.entities]
-        self.sort_keys = [(len(key), key) for key in self.entities]
 
     def _entity(self, class_: str, *key: str) -> int:
         entity = self.entities.setdefault(key, len(self.entities))

@@ -16,6 +16,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 METRES_PER_DEGREE = 40_000_000 / 360  # Overpass's sphere.
 _METRES_PER_RADIAN = math.degrees(METRES_PER_DEGREE)
+_POINTS_PER_BAND = 128
 
 
 class Position(NamedTuple):
@@ -38,7 +39,7 @@ class Box(NamedTuple):
         return Position((self.south + self.north) / 2, (self.west + self.east) / 2)
 
     def widened(self, metres: float) -> "Box":
-        """Holds all within that distance. At a pole or the date line it takes in every longitude."""
+        """A box that holds all within that distance of this one. At a pole or the date line it spans the globe."""
         degrees = 1.001 * metres / METRES_PER_DEGREE
         south, north = self.south - degrees, self.north + degrees
         across = degrees / math.cos(math.radians(min(max(-south, north), 90)))
@@ -47,12 +48,15 @@ class Box(NamedTuple):
         return Box(self.west - across, south, self.east + across, north)
 
     def cut_to(self, other: "Box") -> "Box":
-        """For disjoint boxes, the gap between them with its sides swapped: a line that meets both spans it."""
+        """The overlap of two boxes.
+
+        If they are disjoint, its sides are swapped. The usual test for overlap then finds just what spans the gap.
+        """
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
 
 def angles(origin: Position, latitudes: Floats | float, longitudes: Floats | float) -> Floats:
-    """In radians, by the haversine formula. The same digits in both directions."""
+    """Distances in radians, by the haversine formula. They have the same digits from either end."""
     north, east = np.radians(np.abs(latitudes - origin.latitude)), np.radians(np.abs(longitudes - origin.longitude))
     cosines = np.cos(np.radians(origin.latitude)) * np.cos(np.radians(latitudes))
     haversine = np.sin(north / 2) ** 2 + cosines * np.sin(east / 2) ** 2
@@ -87,15 +91,15 @@ class Surroundings:
             self._groups.append((box.midpoint, box.widened(radius), shapely.STRtree(in_metres(members, box.midpoint))))
 
     def reach(self, shapes: Shapes) -> Mask:
+        """Which of the shapes have a point within the radius."""
         near = np.zeros(len(shapes), bool)
         west, south, east, north = shapely.bounds(shapes).T
         for origin, box, tree in self._groups:
             meets = (west <= box.east) & (east >= box.west) & (south <= box.north) & (north >= box.south)
             asked = np.flatnonzero(meets & ~near)
             # Asking for all within the radius would return every pair, which is quadratic.
-            pairs, metres = tree.query_nearest(
-                in_metres(shapes[asked], origin), return_distance=True, all_matches=False
-            )
+            projected = in_metres(shapes[asked], origin)
+            pairs, metres = tree.query_nearest(projected, return_distance=True, all_matches=False)
             near[asked[pairs[0][metres <= self.radius]]] = True
         return near
 
@@ -120,14 +124,25 @@ def enclosed_by(lines: Sequence[Shape]) -> Shape | None:
         return simple
     segments = np.concatenate([np.hstack([path[:-1], path[1:]]) for path in paths])
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(lines)]))
-    kept = [face for face in faces if _crossings(segments, shapely.point_on_surface(face)) % 2]
-    return shapely.union_all(kept) if kept else None
+    kept = faces[_are_enclosed(shapely.get_coordinates(shapely.point_on_surface(faces)), segments)]
+    return shapely.union_all(kept) if len(kept) else None
 
 
-def _crossings(segments: Floats, point: Shape) -> int:
-    """Of a ray from the point to the east."""
-    x1, y1, x2, y2 = segments[(segments[:, 1] > point.y) != (segments[:, 3] > point.y)].T
-    return int(np.count_nonzero(x1 + (point.y - y1) * (x2 - x1) / (y2 - y1) > point.x))
+def _are_enclosed(points: Floats, segments: Floats) -> Mask:
+    """By the even-odd rule. A lake may have thousands of islands, so the points are taken in bands of latitude."""
+    enclosed, from_the_south = np.zeros(len(points), bool), np.argsort(points[:, 1])
+    south, north = np.sort(segments[:, [1, 3]], axis=1).T
+    for start in range(0, len(points), _POINTS_PER_BAND):
+        band = from_the_south[start : start + _POINTS_PER_BAND]
+        in_band = segments[(north >= points[band[0], 1]) & (south <= points[band[-1], 1])]
+        enclosed[band] = [_crossings(in_band, x, y) % 2 for x, y in points[band]]
+    return enclosed
+
+
+def _crossings(segments: Floats, x: float, y: float) -> int:
+    """How many of the segments a ray from the point to the east crosses."""
+    x1, y1, x2, y2 = segments[(segments[:, 1] > y) != (segments[:, 3] > y)].T
+    return int(np.count_nonzero(x1 + (y - y1) * (x2 - x1) / (y2 - y1) > x))
 
 
 def circle(center: Position, metres: float) -> Shape:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,12 +18,14 @@ from smtfb.semantic.database_file import About, creating
 from smtfb.semantic.nlmaps.geometry import Box, Position, Shape, circle, enclosed_by, square_kilometres
 from smtfb.semantic.nlmaps.naming import SETTLEMENT, SETTLEMENT_RADII, folded, importance, names_of
 from smtfb.semantic.nlmaps.osm_file import Element, OsmFile
-from smtfb.semantic.nlmaps.store import CHUNK, KIND, NODE, RELATION, SCHEMA, TYPES, VERSION, type_and_id
+from smtfb.semantic.nlmaps.store import KIND, NODE, RELATION, SCHEMA, TYPES, VERSION, read_columns, type_and_id
 
 _AREA_KEYS = frozenset({
     "aeroway", "amenity", "area", "boundary", "building", "historic", "landuse", "leisure", "man_made", "natural",
     "place", "shop", "sport", "tourism",
 })  # fmt: skip
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_BATCH = 256
 _SAMPLED_POSITIONS = 2000
 _MAIN_AREA_SHARE = 0.6
 
@@ -34,9 +36,8 @@ def import_extract(file: Path, file_format: str, path: Path, scratch: Path) -> C
         # The file is renamed only when it is whole, so it needs no journal.
         connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
         source, tables = OsmFile(file, file_format, Path(folder)), _Tables(connection)
-        for type_, elements in zip(
-            TYPES, [source.nodes(), source.ways(), source.relations(tables.shapes)], strict=True
-        ):
+        passes = [source.nodes(), source.ways(), source.relations(tables.shapes)]
+        for type_, elements in zip(TYPES, passes, strict=True):
             for batch in track(_batches(elements), f"Reading {type_}s"):
                 tables.add(batch)
         if not any(tables.counts[type_] for type_ in TYPES):
@@ -46,10 +47,12 @@ def import_extract(file: Path, file_format: str, path: Path, scratch: Path) -> C
 
 
 def _batches(elements: Iterator[Element]) -> Iterator[list[Element]]:
-    return iter(lambda: list(islice(elements, CHUNK // 8)), [])
+    return iter(lambda: list(islice(elements, _BATCH)), [])
 
 
 class _Tables:
+    """Fills the tables. Untagged ways stay in `objects` until `finish`, since relations are made of them."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self.counts: Counter[str] = Counter()
@@ -72,8 +75,7 @@ class _Tables:
         self.connection.executemany("INSERT OR REPLACE INTO boxes VALUES (?, ?, ?, ?, ?)", boxes)
 
     def shapes(self, numbers: list[int]) -> list[bytes]:
-        statement = "SELECT shape FROM json_each(?) AS wanted CROSS JOIN objects ON number = wanted.value"
-        return [shape for (shape,) in self.connection.execute(statement, (json.dumps(numbers),))]
+        return [shape for (shape,) in read_columns(self.connection, "shape", numbers)]
 
     def finish(self) -> None:
         execute = self.connection.execute
@@ -82,7 +84,8 @@ class _Tables:
             "INSERT INTO tags SELECT tag.key, tag.value, number FROM objects, json_each(objects.tags) AS tag"
             " ORDER BY 1, 2, 3"
         )
-        execute("INSERT INTO extent VALUES (?, ?, ?, ?, ?)", self._extent())
+        box, main_area = _extent(self.connection, sum(self.counts[type_] for type_ in TYPES))
+        execute("INSERT INTO extent VALUES (?, ?, ?, ?, ?)", (*box, main_area))
         hashed = hashlib.sha256(f"{KIND} {VERSION}".encode())
         for number, tags, shape in execute("SELECT number, tags, shape FROM objects ORDER BY number"):
             hashed.update(f"{number}{tags}".encode() + shape)
@@ -106,30 +109,33 @@ class _Tables:
         elif _is_area(type_, tags):
             lines = [part for part in shapely.get_parts(shape) if isinstance(part, shapely.LineString)]
             polygon = enclosed_by(lines) if element.whole else None
-            self.counts["area" if polygon else "cut off"] += bool(polygon) or type_ == RELATION
+            if polygon:
+                self.counts["area"] += 1
+            elif type_ == RELATION:  # An open way is no fault: it may be a cliff or a pier.
+                self.counts["cut off"] += 1
         if polygon:
             row = element.number, square_kilometres(polygon), radius, polygon.wkb
             self.connection.execute("INSERT OR REPLACE INTO areas VALUES (?, ?, ?, ?)", row)
 
-    def _extent(self) -> tuple[float, float, float, float, str | None]:
-        """The main area is the smallest that holds most objects. An extract's own box would reach to its strays."""
-        execute = self.connection.execute
-        step = max(1, sum(self.counts[type_] for type_ in TYPES) // _SAMPLED_POSITIONS)
-        points = np.array(list(islice(execute("SELECT longitude, latitude FROM objects"), 0, None, step)))
-        regions: Iterable[tuple[str, bytes]] = execute(
-            "SELECT tags, polygon FROM areas JOIN objects USING (number) WHERE radius = 0"
-            " AND number IN (SELECT number FROM names WHERE main AND importance >= ?)"
-            " ORDER BY square_kilometres, number",
-            (SETTLEMENT,),
-        )
-        for tags, stored in regions:
-            polygon = shapely.from_wkb(stored)
-            if shapely.contains_xy(polygon, points).mean() >= _MAIN_AREA_SHARE:
-                return *Box.of(polygon), json.loads(tags)["name"]
-        return *Box(*np.quantile(points, [0.02, 0.98], axis=0).ravel().tolist()), None
 
+def _extent(connection: sqlite3.Connection, objects: int) -> tuple[Box, str | None]:
+    """The box and the name of the main area, which is the smallest region that holds most objects.
 
-_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+    The box of the whole extract will not do: it reaches to strays, such as the far end of a ferry route.
+    """
+    positions = connection.execute("SELECT longitude, latitude FROM objects")
+    points = np.array(list(islice(positions, 0, None, max(1, objects // _SAMPLED_POSITIONS))))
+    regions = connection.execute(
+        "SELECT tags, polygon FROM areas JOIN objects USING (number) WHERE radius = 0"
+        " AND number IN (SELECT number FROM names WHERE main AND importance >= ?)"
+        " ORDER BY square_kilometres, number",
+        (SETTLEMENT,),
+    )
+    for tags, stored in regions:
+        polygon = shapely.from_wkb(stored)
+        if shapely.contains_xy(polygon, points).mean() >= _MAIN_AREA_SHARE:
+            return Box.of(polygon), json.loads(tags)["name"]
+    return Box(*np.quantile(points, [0.02, 0.98], axis=0).ravel().tolist()), None
 
 
 def _is_area(type_: int, tags: dict[str, str]) -> bool:

@@ -17,9 +17,10 @@ SETTLEMENT_RADII = {
     "hamlet": 500,
     "neighbourhood": 300,
 }
-"""In metres, for one that is mapped as a node alone."""
+"""In metres. A circle of this size stands for a settlement that is mapped as a node alone."""
 
-_PLACES = {"country": 90, "state": 80, "island": 62, "city": 72, "town": 66, "borough": 60, "village": 58, "suburb": 56}
+_PLACES = {"country": 90, "state": 80, "city": 72, "town": 66, "island": 62, "borough": 60, "village": 58, "suburb": 56}
+"""The importance of each value of `place`."""
 _SIGHTS = ("tourism", "historic", "natural", "leisure", "amenity", "aeroway", "railway", "shop", "place")
 _NAME_KEY = re.compile(r"(?:(?:alt|int|loc|nat|official|old|reg|short)_)?name(?::[a-z]{2,3}(?:-\w+)?)?")
 _TITLE = re.compile(
@@ -30,7 +31,7 @@ _MARKS = re.compile(r"[\s!-/:-@\[-`{-~«»‐-‧]+")
 
 
 def folded(name: str) -> str:
-    """The same whatever the case, accents and punctuation."""
+    """The form in which names are compared: without case, accents and punctuation."""
     return " ".join(_MARKS.sub(" ", re.sub("['’]", "", skeleton(name))).split())
 
 

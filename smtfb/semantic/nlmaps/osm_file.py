@@ -32,7 +32,10 @@ class OsmFile:
         self.path, self._format = path, file_format
         # osmium cuts its setting at commas, so under such a path the nodes stay in memory.
         index = "flex_mem" if "," in str(scratch) else f"sparse_file_array,{scratch / 'nodes'}"
-        self._locations = osmium.index.create_map(index)
+        try:
+            self._locations = osmium.index.create_map(index)
+        except RuntimeError as error:  # It takes 16 MB of the disk at once.
+            raise OSError(f"cannot write the index of nodes: {error}") from None
         self._locator = osmium.NodeLocationsForWays(self._locations)
         self._locator.ignore_errors()
         self._factory = osmium.geom.WKBFactory()
@@ -66,14 +69,20 @@ class OsmFile:
         try:
             return Element(number, tags, bytes.fromhex(self._factory.create_linestring(way)))
         except (osmium.InvalidLocationError, RuntimeError):  # It is cut off at the extract's edge, or is one point.
-            runs: list[list[tuple[float, float]]] = [[]]
+            runs = self._runs(way)
+        pieces = [shapely.LineString(run) if len(set(run)) > 1 else shapely.Point(run[0]) for run in runs if run]
+        return Element(number, tags, pieces[0].wkb if len(pieces) == 1 else _collected(pieces), len(runs) == 1)
+
+    def _runs(self, way: Any) -> list[list[tuple[float, float]]]:
+        """The way's points, cut wherever the file lacks a node."""
+        runs: list[list[tuple[float, float]]] = [[]]
         for node in way.nodes:
-            if point := (node.lon, node.lat) if node.location.valid() else self._point(node.ref):
+            point = (node.lon, node.lat) if node.location.valid() else self._point(node.ref)
+            if point:
                 runs[-1].append(point)
             else:
                 runs.append([])
-        pieces = [shapely.LineString(run) if len(set(run)) > 1 else shapely.Point(run[0]) for run in runs if run]
-        return Element(number, tags, pieces[0].wkb if len(pieces) == 1 else _collected(pieces), len(runs) == 1)
+        return runs
 
     def _point(self, id_: int) -> tuple[float, float] | None:
         try:

@@ -19,32 +19,40 @@ class Entry(NamedTuple):
 
 
 class Finding(NamedTuple):
+    """The answer to one request."""
+
     request: str
     entries: list[Entry]
 
 
 class Outcome(NamedTuple):
     branches: list[list[Finding]]
+    """One for each way to choose the sides of the parse's `and`s."""
     centers: Sequence[int] = ()
+    """The objects that were searched around."""
 
     @property
     def text(self) -> str:
         """A branch that found nothing keeps its place; a part of a branch does not."""
-        parts = ((", ".join([entry.text for entry in f.entries]) for f in findings) for findings in self.branches)
-        return tidied(" and ".join(" and ".join(filter(None, texts)) for texts in parts))
+        return _tidied(" and ".join(map(_branch_text, self.branches)))
 
 
-def tidied(text: str) -> str:
+def _branch_text(findings: list[Finding]) -> str:
+    parts = (", ".join([entry.text for entry in finding.entries]) for finding in findings)
+    return " and ".join(filter(None, parts))
+
+
+def _tidied(text: str) -> str:
     return _BARE_COMMA.sub(", ", text.replace(";", ", ")).replace("_", " ").translate(_BREAKS)
 
 
 def shown(value: str) -> str:
-    """A web or e-mail address stays whole until it is printed in the corpora's format, which would break a link."""
-    return value if _ADDRESS.fullmatch(value) else tidied(value)
+    """A tag's value as an item shows it. Web and e-mail addresses stay as they are, since tidying breaks links."""
+    return value if _ADDRESS.fullmatch(value) else _tidied(value)
 
 
 def distinct_entries(entries: Iterable[Entry]) -> list[Entry]:
-    """Lists within a value are split first."""
+    """One entry for each distinct value, with all its objects. Lists within a value are split first."""
     found: dict[str, tuple[str, list[int]]] = {}
     for entry in entries:
         for piece in filter(None, map(str.strip, entry.text.split(","))):

@@ -4,78 +4,96 @@ Names are resolved locally and written as ids. Overpass cannot sort by distance 
 all objects from which the answer is worked out.
 """
 
-import re
-from collections.abc import Generator, Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
+from itertools import groupby, product
 
 from smtfb.semantic.nlmaps.places import Area
 from smtfb.semantic.nlmaps.plan import Planner, Scope
 from smtfb.semantic.nlmaps.query import ANY, Condition, Distance, Query, Tag
+from smtfb.semantic.nlmaps.selection import Selector
 from smtfb.semantic.nlmaps.store import TYPES, type_and_id
 
-_SPECIAL = re.compile(r'["\\]|[\0-\x1f\x7f-\x9f\u2028\u2029{}]')
+# Overpass refuses `\u` for a control character below the space, and reads such a character as it stands.
+# Braces are escaped because Overpass Turbo expands `{{...}}` even inside a string.
+_ESCAPES = str.maketrans(
+    {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+    | {character: f"\\u{ord(character):04x}" for character in "{}\x85\u2028\u2029"}
+)
 _COMPARISONS = {"north": "lat()>{0:.7f}", "south": "lat()<{0:.7f}", "east": "lon()>{1:.7f}", "west": "lon()<{1:.7f}"}
 
 
 def overpass_query(question: list[Query] | Distance, planner: Planner) -> str:
-    statements = ["[out:json]"]
+    """Empty if the parse is only about the user's own position."""
+    script, is_distance = _Script(planner.selector), isinstance(question, Distance)
     for query in question.ends if isinstance(question, Distance) else question:
-        if not query.objects.is_here:
-            statements += _statements(query, planner.scope(query), planner)
-            statements.append("out count" if query.only_counts and isinstance(question, list) else "out tags center")
-            if isinstance(question, Distance) and query.center and not query.center.is_here:
-                statements.append(".center out tags center")
-    return ";".join(statements) + ";"
+        if query.objects.is_here:
+            continue
+        scope = planner.scope(query)
+        script.select(query, scope)
+        script.statements.append("out count" if query.only_counts and not is_distance else "out tags center")
+        if is_distance and scope.centers is not None:
+            script.statements.append(".center out tags center")
+    return ";".join(["[out:json]", *script.statements, ""]) if script.statements else ""
 
 
-def _statements(query: Query, scope: Scope, planner: Planner) -> Iterator[str]:
-    filters = ""
-    if query.center and scope.centers is None and scope.origin:
-        filters = f"(around:{query.radius},{scope.origin.latitude:.7f},{scope.origin.longitude:.7f})"
-    elif query.center:
+class _Script:
+    """A method that returns a filter first adds the statements that fill the sets which the filter reads."""
+
+    def __init__(self, selector: Selector) -> None:
+        self._selector = selector
+        self.statements: list[str] = []
+
+    def select(self, query: Query, scope: Scope) -> None:
+        filters = self._around(query, scope) + self._inside(scope.area)
+        if query.direction and scope.origin:
+            filters += f"(if:{_COMPARISONS[query.direction].format(*scope.origin)})"
+        self.statements.append(self._matching(query.objects.conditions, filters))
+
+    def _around(self, query: Query, scope: Scope) -> str:
+        if query.center is None:
+            return ""
+        if scope.centers is None and scope.origin:
+            return f"(around:{query.radius},{scope.origin.latitude:.7f},{scope.origin.longitude:.7f})"
         if scope.center_area and not query.center.conditions:
-            yield f"{_sources(scope.center_area, planner)}->.center"
+            centers = self._sources(scope.center_area)
         else:
-            inside = yield from _area(scope.center_area, planner)
-            yield f"{_union(query.center.conditions, inside, planner)}->.center"
-        filters = f"(around.center:{query.radius})"
-    filters += yield from _area(scope.area, planner)
-    if query.direction and scope.origin:
-        filters += f"(if:{_COMPARISONS[query.direction].format(*scope.origin)})"
-    yield _union(query.objects.conditions, filters, planner)
+            centers = self._matching(query.center.conditions, self._inside(scope.center_area))
+        self.statements.append(f"{centers}->.center")
+        return f"(around.center:{query.radius})"
 
+    def _inside(self, area: Area | None) -> str:
+        if area is None:
+            return ""
+        if area.radius:
+            self.statements.append(f"{self._sources(area)}->.place")
+            return f"(around.place:{area.radius})"
+        self.statements += [self._sources(area), "map_to_area->.a"]
+        return "(area.a)"
 
-def _area(area: Area | None, planner: Planner) -> Generator[str, None, str]:
-    """Yields the statements that define the area, and returns the filter that uses it."""
-    if area is None:
-        return ""
-    if area.radius:
-        yield f"{_sources(area, planner)}->.place"
-        return f"(around.place:{area.radius})"
-    yield f"{_sources(area, planner)};map_to_area->.a"
-    return "(area.a)"
+    def _sources(self, area: Area) -> str:
+        """The objects that the area was made from. Their names are there for a reader."""
+        statements = []
+        for number, tags in zip(area.numbers, self._selector.store.tags(area.numbers), strict=True):
+            type_, id_ = type_and_id(number)
+            statements.append(f"{TYPES[type_]}({id_}){_filter(('name', tags['name'])) if 'name' in tags else ''};")
+        return f"({''.join(statements)})"
 
+    def _matching(self, conditions: Sequence[Condition], filters: str) -> str:
+        """Overpass has no `or` between tags, so this is a union over every choice of one tag from each condition."""
+        choices = [[self._having(tag) for tag in dict.fromkeys(tags)] for tags in conditions]
+        # Input sets have to stand before the other filters.
+        joined = ("".join(sorted(chosen, key=lambda text: text[0] != ".")) for chosen in product(*choices))
+        return f"({''.join(f'nwr{tests}{filters};' for tests in joined)})"
 
-def _sources(area: Area, planner: Planner) -> str:
-    statements = []
-    for number, tags in zip(area.numbers, planner.selector.store.tags(area.numbers), strict=True):
-        type_, id_ = type_and_id(number)
-        statements.append(f"{TYPES[type_]}({id_}){_filter(('name', tags['name'])) if 'name' in tags else ''};")
-    return f"({''.join(statements)})"
-
-
-def _union(conditions: Sequence[Condition], filters: str, planner: Planner) -> str:
-    choices = [dict.fromkeys(spelt for tag in tags for spelt in _spellings(tag, planner)) for tags in conditions]
-    return f"({''.join(f'nwr{_filters(tags)}{filters};' for tags in product(*choices))})"
-
-
-def _spellings(tag: Tag, planner: Planner) -> list[Tag]:
-    found = planner.selector.store.tags(planner.selector.respelt(tag) or [])
-    return [("name", tags["name"]) for tags in found if "name" in tags] or [tag]
-
-
-def _filters(tags: Sequence[Tag]) -> str:
-    return "".join(map(_filter, tags))
+    def _having(self, tag: Tag) -> str:
+        """Overpass matches a name only to the letter, so the objects that have it in another spelling go by id."""
+        if not (numbers := self._selector.respelt(tag)):
+            return _filter(tag)
+        by_type = groupby(map(type_and_id, sorted(numbers)), key=lambda pair: pair[0])
+        listed = "".join(f"{TYPES[type_]}(id:{','.join(str(id_) for _, id_ in pairs)});" for type_, pairs in by_type)
+        name = f".named{len(self.statements) + 1}"
+        self.statements.append(f"({listed})->{name}")
+        return name
 
 
 def _filter(tag: Tag) -> str:
@@ -83,5 +101,4 @@ def _filter(tag: Tag) -> str:
 
 
 def _quoted(text: str) -> str:
-    """Braces are escaped too, since Overpass Turbo expands `{{...}}` even inside a string."""
-    return '"' + _SPECIAL.sub(lambda m: f"\\{m[0]}" if m[0] in '"\\' else f"\\u{ord(m[0]):04x}", text) + '"'
+    return f'"{text.translate(_ESCAPES)}"'

@@ -1,7 +1,7 @@
 """From names to objects and areas, in place of a geocoder (Lawrence 2018, section 4.2.1)."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -9,16 +9,20 @@ from typing import NamedTuple
 import shapely
 
 from smtfb.errors import excerpt
+from smtfb.semantic.answer import QueryError
 from smtfb.semantic.nlmaps.geometry import Position, Shape, reach_into
 from smtfb.semantic.nlmaps.naming import SETTLEMENT, admin_level, folded, importance
-from smtfb.semantic.nlmaps.query import ANY, Condition, QueryError, Tag, is_name, name_among
+from smtfb.semantic.nlmaps.query import ANY, Condition, Tag, is_name, name_among, with_name
 from smtfb.semantic.nlmaps.store import RELATION, Store, type_and_id
 
 TOWN_LEVEL = 8
 _CACHED_AREAS = 64
 _MOST_AREAS = 2000
 _MOST_REGIONS = 3
+"""After a name, as in `Planken, Oberland, Liechtenstein`."""
+_MOST_SEARCH_WORDS = 20
 _SUGGESTIONS = 3
+_AREAS_AMONG = "SELECT number, tags, radius FROM areas CROSS JOIN objects USING (number) WHERE number IN"
 _OVERLAP = "T********"  # The interiors meet.
 
 
@@ -31,6 +35,8 @@ class Area(NamedTuple):
 
 
 class _Candidate(NamedTuple):
+    """An object that has a polygon."""
+
     number: int
     tags: dict[str, str]
     radius: int
@@ -51,7 +57,7 @@ class Places:
         if not (found := self._spelt(head)) or not region.strip() or region.count(",") >= _MOST_REGIONS:
             return []
         try:
-            within = self.area(((("name", region.strip()),),))
+            within = self.area(with_name(region.strip()))
         except QueryError as error:
             if error.kind != "unknown_place":
                 raise
@@ -61,7 +67,7 @@ class Places:
     def search(self, name: str, limit: int) -> list[int]:
         """Whole names first, then those with words that begin as each of the given words do."""
         whole = self.named(name)
-        words = folded(name).split()[:20]
+        words = folded(name).split()[:_MOST_SEARCH_WORDS]
         if len(whole) >= limit or not words:
             return whole[:limit]
         holds = " AND ".join(["instr(' ' || spelling, ?)"] * len(words))
@@ -76,11 +82,13 @@ class Places:
             "SELECT number, tags, radius FROM boxes CROSS JOIN areas USING (number) CROSS JOIN objects USING (number)"
             " WHERE south <= ?1 AND north >= ?1 AND west <= ?2 AND east >= ?2"
         )
-        towns = [c for c in _candidates(self.store.rows(statement, *position)) if _is_region(c) and "name" in c.tags]
+        nearby = _candidates(self.store.rows(statement, *position))
+        towns = [candidate for candidate in nearby if _is_region(candidate) and "name" in candidate.tags]
         towns.sort(key=lambda town: abs((admin_level(town.tags) or TOWN_LEVEL) - TOWN_LEVEL))
-        return next(
-            (t.tags["name"] for t in towns if shapely.intersects_xy(self.polygon(t.number), *position[::-1])), None
-        )
+        for town in towns:
+            if shapely.intersects_xy(self.polygon(town.number), position.longitude, position.latitude):
+                return town.tags["name"]
+        return None
 
     def polygon(self, number: int) -> Shape | None:
         row = self.store.rows("SELECT polygon FROM areas WHERE number = ?", number).fetchone()
@@ -89,6 +97,7 @@ class Places:
     def unknown(
         self, conditions: Sequence[Condition], *, as_area: bool = False, within: str | None = None
     ) -> QueryError:
+        """The error for conditions that nothing meets. For a bare name it suggests similar ones."""
         name = name_among(conditions)
         others = ", ".join(excerpt(f"{k}={v}") for tags in conditions for k, v in tags if (k, v) != ("name", name))
         message = f"Unknown place: this database has no {'area' if as_area else 'place'}"
@@ -104,6 +113,7 @@ class Places:
         return QueryError("unknown_place", f"{message} Did you mean {hint}?" if hint else message)
 
     def _spelt(self, name: str) -> list[int]:
+        """The objects with a name that is the same when folded, with or without a leading article."""
         statement = "SELECT number FROM names WHERE spelling = ? ORDER BY main DESC, importance DESC, number"
         spelling = folded(name)
         for variant in dict.fromkeys([spelling, spelling.removeprefix("the ")]):
@@ -112,7 +122,10 @@ class Places:
         return []
 
     def _inside(self, area: Area, numbers: list[int]) -> list[int]:
-        """An area counts by its interior, so that a neighbour's shared border does not."""
+        """Those of the objects that lie in the area; the area's own come last.
+
+        An object with a polygon counts by a point inside it, so that a neighbour with a shared border does not.
+        """
         shapes = shapely.from_wkb([shape for (shape,) in self.store.columns("shape", numbers)])
         for at, number in enumerate(numbers):
             if (polygon := self.polygon(number)) and not isinstance(shapes[at], shapely.Point):
@@ -126,7 +139,8 @@ class Places:
         others = [tags for tags in conditions if tags is not leading]
         chosen: list[_Candidate] = []
         for tag in leading:
-            found = [candidate for candidate in self._areas_with(tag) if _meets(candidate.tags, others)]
+            candidates = self._areas_named(tag[1]) if is_name(tag) else self._areas_tagged(tag)
+            found = [candidate for candidate in candidates if _meets(candidate.tags, others)]
             if is_name(tag) and not found:
                 raise self.unknown([(tag,), *others], as_area=True)
             chosen += self._one_place(found) if is_name(tag) else [c for c in found if not c.radius]
@@ -134,29 +148,26 @@ class Places:
             raise self.unknown(conditions, as_area=True)
         if len(chosen) > _MOST_AREAS:
             raise QueryError("too_large", f"More than {_MOST_AREAS:,} areas have these tags; name one.")
+        # Relations come first, since the midpoint of the first object is where directions start.
         numbers = sorted({c.number for c in chosen}, key=lambda number: (type_and_id(number)[0] != RELATION, number))
         polygons = list(map(self.polygon, numbers))
         polygon = polygons[0] if len(polygons) == 1 else shapely.union_all(polygons)
         return Area(tuple(numbers), polygon, chosen[0].radius if len(chosen) == 1 else 0)
 
-    def _areas_with(self, tag: Tag) -> Iterator[_Candidate]:
-        """The largest first, or for a name the best first."""
-        columns = "SELECT number, tags, radius FROM areas CROSS JOIN objects USING (number) WHERE number IN"
-        if not is_name(tag):
-            tagged = f"{columns} (SELECT number FROM tags WHERE key = ?1 AND (?2 = '{ANY}' OR value = ?2))"
-            return _candidates(self.store.rows(tagged, *tag))
-        numbers = self.named(tag[1])
-        listed = f"{columns} (SELECT value FROM json_each(?)) ORDER BY square_kilometres DESC, number"
-        found = list(_candidates(self.store.rows(listed, json.dumps(numbers))))
-        if not self._spelt(tag[1]):  # `Luxembourg, Luxembourg` means the town, which `named` has put first.
+    def _areas_tagged(self, tag: Tag) -> list[_Candidate]:
+        tagged = f"{_AREAS_AMONG} (SELECT number FROM tags WHERE key = ?1 AND (?2 = '{ANY}' OR value = ?2))"
+        return _candidates(self.store.rows(tagged, *tag))
+
+    def _areas_named(self, name: str) -> list[_Candidate]:
+        """The best first: regions before parks and the like, and true boundaries before circles."""
+        numbers = self.named(name)
+        largest_first = f"{_AREAS_AMONG} (SELECT value FROM json_each(?)) ORDER BY square_kilometres DESC, number"
+        found = _candidates(self.store.rows(largest_first, json.dumps(numbers)))
+        if self._spelt(name):
+            found.sort(key=lambda candidate: (candidate.tags.get("name") != name, -importance(candidate.tags)))
+        else:  # The name has a region. `Luxembourg, Luxembourg` means the town, which `named` has put first.
             found.sort(key=lambda candidate: numbers.index(candidate.number))
-            return iter(sorted(found, key=lambda candidate: (not _is_region(candidate), bool(candidate.radius))))
-
-        def rank(candidate: _Candidate) -> tuple[bool, bool, bool, int]:
-            is_exact = candidate.tags.get("name") == tag[1]
-            return not _is_region(candidate), bool(candidate.radius), not is_exact, -importance(candidate.tags)
-
-        return iter(sorted(found, key=rank))
+        return sorted(found, key=lambda candidate: (not _is_region(candidate), bool(candidate.radius)))
 
     def _one_place(self, ranked: Sequence[_Candidate]) -> list[_Candidate]:
         """The best, and what overlaps it at its own level: a country may be mapped with and without its waters."""
@@ -167,8 +178,8 @@ class Places:
         return [best, *(twin for twin in twins if shapely.relate_pattern(whole, self.polygon(twin.number), _OVERLAP))]
 
 
-def _candidates(rows: Iterable[tuple[int, str, int]]) -> Iterator[_Candidate]:
-    return (_Candidate(number, json.loads(tags), radius) for number, tags, radius in rows)
+def _candidates(rows: Iterable[tuple[int, str, int]]) -> list[_Candidate]:
+    return [_Candidate(number, json.loads(tags), radius) for number, tags, radius in rows]
 
 
 def _is_region(candidate: _Candidate) -> bool:

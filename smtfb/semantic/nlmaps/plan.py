@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from smtfb.errors import excerpt
+from smtfb.semantic.answer import QueryError
 from smtfb.semantic.nlmaps.geometry import Position
 from smtfb.semantic.nlmaps.places import Area
-from smtfb.semantic.nlmaps.query import Condition, Objects, Query, QueryError, name_among
+from smtfb.semantic.nlmaps.query import Condition, Objects, Query, name_among, with_name
 from smtfb.semantic.nlmaps.selection import Selection, Selector
 
 
@@ -18,73 +19,83 @@ class Context(NamedTuple):
 
 class Scope(NamedTuple):
     area: Area | None = None
+    """What is found has to lie in it."""
     centers: Selection | None = None
-    """None without `around`, and if the centre is the user."""
+    """What an `around` searches around. None without one, and if the centre is the user."""
     center_area: Area | None = None
+    """The area that the centres were looked for in."""
     origin: Position | None = None
-    """What directions and nearness are measured from. None if nothing is, or the centre matches nothing."""
+    """Where directions and nearness are measured from. None if there is no such point, or the centre is not found."""
 
 
 class Planner:
+    """Plans the queries of one parse. `main_area` is the extract's, which a bare direction refers to."""
+
     def __init__(self, selector: Selector, context: Context, main_area: str | None) -> None:
-        self.selector, self.context, self.main_area = selector, context, main_area
+        self.selector, self._context, self._main_area = selector, context, main_area
         self.areas: dict[int, Area] = {}
-        """Those that were used."""
+        """Those that were used, by the number of their first object."""
         self.notes: list[str] = []
+        """For the user: what was assumed, or why nothing was found."""
 
     def scope(self, query: Query) -> Scope:
+        area = self._area(query.objects.area)
         if query.center is not None:
-            area = self.area(query.objects.area)
-            if query.center.is_here:
-                return Scope(area, origin=self.location())
-            center_area, centers = self._centers(query.center, has_area=area is not None)
-            return Scope(area, centers, center_area, centers.position() if len(centers.numbers) else None)
-        # "How many Starbucks?" is about the user's area even if it has none.
-        area = self.area(query.objects.area) or self._users_area(query.objects, strictly=query.only_counts)
-        if query.direction and (area or not self.context.location):
-            reference = area or self.area(_named(self.main_area))
-            if reference is None:
-                raise QueryError("needs_location", f"The {query.direction} of what? Name an area.")
-            return Scope(area, origin=self.selector.listed(reference.numbers[:1]).position())
-        return Scope(area, origin=None if query.objects.area else self.context.location)
+            return self._around(query.center, area)
+        # "How many Starbucks?" is about the user's area even if that has none.
+        area = area or self._users_area(query.objects, strictly=query.only_counts)
+        if query.direction:
+            return Scope(area, origin=self._start_of_direction(query.direction, area))
+        return Scope(area, origin=None if query.objects.area else self._context.location)
 
     def location(self) -> Position:
-        if self.context.location is None:
+        if self._context.location is None:
             raise QueryError("needs_location", "This needs your location. Give it, or name a place to start from.")
-        return self.context.location
+        return self._context.location
 
-    def area(self, conditions: tuple[Condition, ...]) -> Area | None:
+    def require_known(self, objects: Objects, found: Selection) -> None:
+        """A place that is asked for by name has to exist. A kind of place need not."""
+        if not found.size and name_among(objects.conditions) is not None:
+            raise self.selector.places.unknown(objects.conditions, within=name_among(objects.area))
+
+    def _around(self, center: Objects, area: Area | None) -> Scope:
+        if center.is_here:
+            return Scope(area, origin=self.location())
+        center_area = self._area(center.area) or (None if area else self._users_area(center))
+        if center_area and not center.conditions:
+            centers = self.selector.listed(center_area.numbers)
+        else:
+            centers = self.selector.select(center.conditions, center_area)
+            self.require_known(center, centers)
+        return Scope(area, centers, center_area, centers.first_position())
+
+    def _start_of_direction(self, direction: str, area: Area | None) -> Position | None:
+        """The middle of the area; without one the user's position, or else the middle of the extract's main area."""
+        if area is None and self._context.location:
+            return self._context.location
+        if (area := area or self._area(_area_named(self._main_area))) is None:
+            raise QueryError("needs_location", f"The {direction} of what? Name an area.")
+        return self.selector.listed(area.numbers[:1]).first_position()
+
+    def _area(self, conditions: tuple[Condition, ...]) -> Area | None:
         if not conditions:
             return None
         area = self.selector.places.area(conditions)
-        if area.radius and area.numbers[0] not in self.areas:
+        if area.radius:
             name = excerpt(name_among(conditions) or "")
             self.notes.append(f"{name} has no boundary in this extract, so {area.radius:,} m around it stand for it.")
         self.areas[area.numbers[0]] = area
         return area
 
-    def require_known(self, objects: Objects, found: Selection) -> None:
-        """A place that is asked for by name has to exist. A kind of place need not."""
-        if not len(found.numbers) and name_among(objects.conditions) is not None:
-            raise self.selector.places.unknown(objects.conditions, within=name_among(objects.area))
-
-    def _centers(self, center: Objects, has_area: bool) -> tuple[Area | None, Selection]:
-        area = self.area(center.area) or (None if has_area else self._users_area(center))
-        if area and not center.conditions:
-            return area, self.selector.listed(area.numbers)
-        found = self.selector.select(center.conditions, area)
-        self.require_known(center, found)
-        return area, found
-
     def _users_area(self, objects: Objects, strictly: bool = False) -> Area | None:
-        """It gives way to a place that the question names elsewhere."""
-        if not (conditions := _named(self.context.area)):
+        """The area that the user has set. Unless `strictly`, it is dropped if it lacks a place asked for by name."""
+        if not (conditions := _area_named(self._context.area)):
             return None
-        may_give_way = not strictly and name_among(objects.conditions) is not None
-        if may_give_way and not len(self.selector.select(objects.conditions, self.selector.places.area(conditions))[0]):
+        may_drop = not strictly and name_among(objects.conditions) is not None
+        if may_drop and not self.selector.select(objects.conditions, self.selector.places.area(conditions)).size:
             return None
-        return self.area(conditions)
+        return self._area(conditions)
 
 
-def _named(area: str | None) -> tuple[Condition, ...]:
-    return ((("name", area.strip()),),) if area and area.strip() else ()
+def _area_named(name: str | None) -> tuple[Condition, ...]:
+    return with_name(name.strip()) if name and name.strip() else ()

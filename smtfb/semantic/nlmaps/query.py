@@ -1,14 +1,14 @@
 """What an NLmaps parse asks for, read off its tree (Lawrence 2018, section 3.2)."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from smtfb.semantic.answer import QueryError
 from smtfb.semantic.trees import Tree
 
 Tag: TypeAlias = tuple[str, str]
 Condition: TypeAlias = tuple[Tag, ...]
 """Holds if any of its tags does."""
-ProblemKind: TypeAlias = Literal["invalid", "unknown_place", "needs_location", "too_large", "damaged"]
 
 ANY = "*"
 HERE = ("location", "me")
@@ -21,38 +21,39 @@ RADII = {
     "DIST_DAYTRIP": 80_000,
 }
 DIRECTIONS = ("north", "south", "east", "west")
+COUNTING = ("least", "count")
+"""The requests that list no objects."""
 MOST_BRANCHES = 8
 
-_ANSWER_ORDER = ("least", "count", "findkey", "latlong")
+_ANSWER_ORDER = (*COUNTING, "findkey", "latlong")
 _LARGEST_NUMBER = 10**9
-# What a parser that was not taught `HERE` copies as a name.
+# A parser that was never taught `HERE` copies these words as if they were names.
 _NAMES_OF_HERE = frozenset({"me", "here", "us", "my location", "my position"})
 
 
-class QueryError(Exception):
-    """Why a parse has no answer, in a sentence for the user."""
-
-    def __init__(self, kind: ProblemKind, message: str) -> None:
-        super().__init__(message)
-        self.kind = kind
-
-
 class Objects(NamedTuple):
+    """An `nwr` with the `area` beside it."""
+
     area: tuple[Condition, ...]
+    """Empty if there is none."""
     conditions: tuple[Condition, ...]
     """All must hold. With none, the objects are those that the area was made from."""
 
     @property
     def is_here(self) -> bool:
-        name = name_among(self.conditions)
-        return (HERE,) in self.conditions or (name is not None and name in _NAMES_OF_HERE)
+        return (HERE,) in self.conditions or name_among(self.conditions) in _NAMES_OF_HERE
 
 
 class Request(NamedTuple):
+    """One child of `qtype`."""
+
     kind: str
+    """`least`, `count`, `findkey` or `latlong`."""
     keys: tuple[str, ...] = ()
     top: int | None = None
+    """The number in its `topx`."""
     distinct: bool = False
+    """Whether it stands in `nodup`."""
 
 
 class Query(NamedTuple):
@@ -61,13 +62,14 @@ class Query(NamedTuple):
     """In the order of the answer's parts."""
     direction: str | None = None
     center: Objects | None = None
+    """What an `around` searches around. It and the fields below are set only with one."""
     radius: int = 0
     nearest: int | None = None
     """How many objects around the centre are listed."""
 
     @property
     def only_counts(self) -> bool:
-        return self.requests[-1].kind in ("least", "count")
+        return all(request.kind in COUNTING for request in self.requests)
 
 
 class Distance(NamedTuple):
@@ -92,6 +94,11 @@ def interpret(tree: Tree) -> list[Query] | Distance:
     return queries
 
 
+def with_name(name: str) -> tuple[Condition, ...]:
+    """The conditions that ask for a name and nothing else."""
+    return ((("name", name),),)
+
+
 def name_among(conditions: Iterable[Condition]) -> str | None:
     """The name that the conditions ask for, if they ask for one."""
     return next((tags[0][1] for tags in conditions if len(tags) == 1 and is_name(tags[0])), None)
@@ -109,7 +116,10 @@ def _branches(tree: Tree) -> Iterator[Tree]:
 
 
 def _split(tree: Tree) -> tuple[Tree, ...]:
-    """The tree with each side of its first `and`. One in a centre is a union, and one in `findkey` lists keys."""
+    """Two copies of the tree, each with one side of its first `and` in place of it; none if it has no `and`.
+
+    An `and` in a centre is a union, and one in `findkey` lists keys, so neither splits the question.
+    """
     if not tree.children or tree.label in ("center", "qtype"):
         return ()
     if tree.label == "and":
@@ -128,6 +138,7 @@ def _query(tree: Tree) -> Query:
         return Query(_objects(scope), tuple(requests), direction)
     center, search, maxdist, *top = scope.children[0].children
     radius = RADII.get(maxdist.children[0].label) or _number(maxdist)
+    # The `topx` of `around` wins over one in a request.
     tops = [*map(_number, top), *(request.top for request in reversed(requests) if request.top is not None)]
     return Query(_objects(search), tuple(requests), direction, _objects(center), radius, tops[0] if tops else None)
 

@@ -1,34 +1,41 @@
 """Finds the objects that have some tags, inside an area or around a centre."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from smtfb.semantic.answer import QueryError
 from smtfb.semantic.nlmaps.geometry import Box, Floats, Mask, Position, Shapes, Surroundings, reach_into
 from smtfb.semantic.nlmaps.places import Area, Places
-from smtfb.semantic.nlmaps.query import ANY, Condition, QueryError, Tag, is_name
+from smtfb.semantic.nlmaps.query import ANY, Condition, Tag, is_name
 from smtfb.semantic.nlmaps.store import Store
 
 MOST_OBJECTS = 2_000_000
 MOST_CENTERS = 50_000
 
 _FEW = 500
-"""Fewer objects than this are read by their tag, without asking what the box holds."""
-_COUNTED = 50_000
+"""An index that yields fewer objects is good enough, and the others are not counted."""
+_MOST_COUNTED = 50_000
 _IN_BOX = "west <= ? AND east >= ? AND south <= ? AND north >= ?"
 
 
 class Selection(NamedTuple):
+    """Objects with their positions, as three arrays of one length."""
+
     numbers: NDArray[np.int64]
     latitudes: Floats
     longitudes: Floats
 
-    def position(self, index: int = 0) -> Position:
-        return Position(float(self.latitudes[index]), float(self.longitudes[index]))
+    @property
+    def size(self) -> int:
+        return len(self.numbers)
+
+    def first_position(self) -> Position | None:
+        return Position(float(self.latitudes[0]), float(self.longitudes[0])) if self.size else None
 
     def only(self, which: Mask | NDArray[np.intp] | slice) -> "Selection":
         return Selection(self.numbers[which], self.latitudes[which], self.longitudes[which])
@@ -42,13 +49,15 @@ class _Clause(NamedTuple):
 
 
 class Selector:
+    """For one thread, like its store."""
+
     def __init__(self, store: Store) -> None:
         self.store, self.places = store, Places(store)
 
     def select(
         self, conditions: Sequence[Condition], area: Area | None = None, around: Surroundings | None = None
     ) -> Selection:
-        """In the order of their numbers."""
+        """The objects that meet all conditions, in the order of their numbers."""
         boxes = ([Box.of(area.polygon)] if area else []) + ([around.box] if around else [])
         box = boxes[0].cut_to(boxes[-1]) if boxes else None
         search = self._search(conditions, box)
@@ -57,7 +66,7 @@ class Selector:
         for chunk in self.store.chunks(statement, *search.parameters):
             *columns, stored = zip(*chunk, strict=True)
             found.append(_selection(*columns).only(_kept(stored, area, around) if box else slice(None)))
-            if (total := total + len(found[-1].numbers)) > MOST_OBJECTS:
+            if (total := total + found[-1].size) > MOST_OBJECTS:
                 raise QueryError("too_large", f"More than {MOST_OBJECTS:,} objects match; name a smaller area.")
         whole = Selection(*map(np.concatenate, zip(*found, strict=True)))
         return whole.only(np.argsort(whole.numbers, kind="stable"))
@@ -67,17 +76,21 @@ class Selector:
         return _selection(*zip(*rows, strict=True)) if rows else _selection([], [], [])
 
     def shapes(self, selection: Selection) -> Shapes:
-        if len(selection.numbers) > MOST_CENTERS:
+        if selection.size > MOST_CENTERS:
             raise QueryError("too_large", f"More than {MOST_CENTERS:,} objects are the centre; name a smaller area.")
         return _decoded([shape for (shape,) in self.store.columns("shape", selection.numbers.tolist())])
 
     def shapes_in(self, box: Box, condition: Condition, limit: int) -> Shapes:
+        """The shapes of up to `limit` objects whose bounding boxes meet the box."""
         search = self._search([condition], box)
         rows = self.store.rows(f"SELECT shape FROM objects WHERE {search.text} LIMIT ?", *search.parameters, limit)
         return _decoded([shape for (shape,) in rows])
 
     def respelt(self, tag: Tag) -> list[int] | None:
-        """For a name that no object has to the letter, the objects that have it in another spelling."""
+        """For a name that no object has to the letter, the objects that have it in another spelling.
+
+        For any other tag it is None, and the tag is matched as it stands.
+        """
         if not is_name(tag) or self.store.rows("SELECT 1 FROM tags WHERE key = ? AND value = ?", *tag).fetchone():
             return None
         return self.places.named(tag[1])
@@ -96,7 +109,8 @@ class Selector:
         return _joined(" AND ", [_Clause(f"({test.text})", test.parameters) for test in tests])
 
     def _smallest(self, sources: Sequence[_Clause]) -> int:
-        best, least = 0, _COUNTED
+        """The index of the source with the fewest rows. Each count stops once it has reached the least so far."""
+        best, least = 0, _MOST_COUNTED
         for at, source in enumerate(sources):
             if len(sources) > 1 and least >= _FEW:
                 counting = f"SELECT count(*) FROM ({source.text} LIMIT ?)"
@@ -106,6 +120,7 @@ class Selector:
 
 
 def _source(tag: Tag, respelt: list[int] | None) -> _Clause:
+    """Lists the objects that have the tag, from an index."""
     if respelt is not None:
         return _Clause("SELECT value FROM json_each(?)", (json.dumps(respelt),))
     if tag[1] == ANY:
@@ -114,7 +129,7 @@ def _source(tag: Tag, respelt: list[int] | None) -> _Clause:
 
 
 def _test(tag: Tag, respelt: list[int] | None) -> _Clause:
-    """The plus sign keeps SQLite from letting this test lead."""
+    """Checks the tag on one object. The plus sign keeps SQLite from turning the check into an index scan."""
     if respelt is not None:
         return _Clause("+number IN (SELECT value FROM json_each(?))", (json.dumps(respelt),))
     if tag[1] == ANY:
@@ -123,8 +138,8 @@ def _test(tag: Tag, respelt: list[int] | None) -> _Clause:
 
 
 def _joined(separator: str, clauses: Sequence[_Clause]) -> _Clause:
-    parameters: Iterator[object] = (parameter for clause in clauses for parameter in clause.parameters)
-    return _Clause(separator.join(clause.text for clause in clauses), tuple(parameters))
+    parameters = tuple(parameter for clause in clauses for parameter in clause.parameters)
+    return _Clause(separator.join(clause.text for clause in clauses), parameters)
 
 
 def _selection(numbers: Sequence[int], latitudes: Sequence[float], longitudes: Sequence[float]) -> Selection:

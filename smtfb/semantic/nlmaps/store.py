@@ -1,4 +1,7 @@
-"""The tables of an OpenStreetMap database, and a reader of them for one thread."""
+"""The tables of an OpenStreetMap database, and a reader of them for one thread.
+
+Nodes, ways and relations share one table. An object's key there is its `number`, made from its type and its id.
+"""
 
 import json
 import sqlite3
@@ -7,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from smtfb.semantic.answer import QueryError
 from smtfb.semantic.database_file import connect
-from smtfb.semantic.nlmaps.query import QueryError
 
 KIND = "osm"
 VERSION = 1
@@ -39,7 +42,7 @@ _STEPS_BETWEEN_CHECKS = 200_000
 
 
 def number_of(type_: int, id_: int) -> int:
-    """An object's key. Keys sort as answers do: nodes, ways, relations, each by id, which editors make negative."""
+    """Numbers sort as answers do: nodes, ways, relations, each by id. An editor's new objects have negative ids."""
     return (type_ - 1) * 2 * LARGEST_ID + id_
 
 
@@ -59,24 +62,29 @@ def number_from(label: str) -> int:
     return number_of(TYPES.index(type_), int(id_))
 
 
+def read_columns(connection: sqlite3.Connection, names: str, numbers: Iterable[int]) -> sqlite3.Cursor:
+    """The named columns of those objects that exist, in the order of `numbers`."""
+    statement = f"SELECT {names} FROM json_each(?) AS wanted CROSS JOIN objects ON number = wanted.value"
+    return connection.execute(statement, (json.dumps(list(numbers)),))
+
+
 def too_slow() -> QueryError:
     return QueryError("too_large", f"This takes over {CPU_SECONDS} s to answer; name an area or a rarer kind of place.")
 
 
 class Store:
-    """Every value reaches SQLite as a parameter. Work stops when its processor time is up, however busy the machine."""
+    """Every value reaches SQLite as a parameter.
+
+    Work stops at a deadline. That is in the thread's processor time, so a busy machine changes no answer.
+    """
 
     def __init__(self, path: Path) -> None:
         self.connection = connect(path)
         self.connection.set_progress_handler(self._is_late, _STEPS_BETWEEN_CHECKS)
-        self.start()
+        self.set_deadline()
 
-    def start(self, seconds: float | None = None) -> None:
+    def set_deadline(self, seconds: float | None = None) -> None:
         self._deadline = time.thread_time() + (CPU_SECONDS if seconds is None else seconds)
-
-    def check_time(self) -> None:
-        if self._is_late():
-            raise too_slow()
 
     def rows(self, statement: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(statement, parameters)
@@ -84,13 +92,12 @@ class Store:
     def chunks(self, statement: str, *parameters: object) -> Iterator[list[Any]]:
         cursor = self.rows(statement, *parameters)
         while chunk := cursor.fetchmany(CHUNK):
-            self.check_time()
+            if self._is_late():
+                raise too_slow()
             yield chunk
 
     def columns(self, names: str, numbers: Iterable[int]) -> sqlite3.Cursor:
-        """Of these objects, in their order."""
-        statement = f"SELECT {names} FROM json_each(?) AS wanted CROSS JOIN objects ON number = wanted.value"
-        return self.rows(statement, json.dumps(list(numbers)))
+        return read_columns(self.connection, names, numbers)
 
     def tags(self, numbers: Iterable[int]) -> Iterator[dict[str, str]]:
         return (json.loads(tags) for (tags,) in self.columns("tags", numbers))

@@ -4,7 +4,7 @@ import { byId, make } from "./common.js";
 import { draw, nameOf, reveal } from "./map.js";
 
 const FIRST_CHIPS = 10;
-const LISTS = ["findkey", "latlong", "search"];
+const LISTS = ["findkey", "latlong", "search", "list"];
 const HEADINGS = { parser: "Answer", alternative: "Answer to the new reading", expert: "Answer to your parse" };
 
 /** Shows one page of the answer to a reading, and returns a summary for screen readers. */
@@ -15,21 +15,21 @@ export function showAnswer(reading, answer) {
   byId("translation").textContent = `Translated as: ${reading.source}`;
   const blocks = blocksOf(reading, answer);
   byId("parts").replaceChildren(...blocks, ...answer.notes.map((note) => make("p", { class: "aside" }, note)));
-  if (reading.doubtful && !answer.searched && !answer.problem) {
-    byId("parts").append(make("p", { class: "aside" }, "We are not sure that we understood. Please check below."));
+  if (reading.doubtful && reading.parse && !answer.searched) {
+    byId("parts").append(make("p", { class: "aside" }, "We are not sure that we understood the question."));
   }
   showPages(answer);
   draw(answer, reading.statements.flatMap(({ tags }) => tags.map(({ key }) => key)));
-  return blocks[0].tagName === "P" ? blocks[0].textContent : `${answer.total} found`;
+  return blocks[0].tagName === "P" ? blocks[0].textContent : `${answer.total || answer.parts[0].items.length} found`;
 }
 
-function blocksOf(reading, { problem, parts, text, geojson: { features } }) {
+function blocksOf(reading, { problem, parts, geojson: { features } }) {
   if (problem) return [make("p", { class: "problem" }, problem)];
-  if (!text || text === "[]") return [make("p", { class: "headline" }, "Nothing found")];
-  if (!parts.length) return [make("p", {}, text)];
+  if (!parts.some(({ items }) => items.length)) return [make("p", { class: "headline" }, "Nothing found")];
   const figures = parts.filter(({ request }) => !LISTS.includes(request));
   const lists = parts.filter(({ request }) => LISTS.includes(request)).map((part) => entriesOf(part, features));
   if (!lists.length) {
+    // A bare figure is followed by the places behind it.
     const places = features.map((feature, index) => ({ text: nameOf(feature), features: [index] }));
     const isDistance = figures[0].request === "dist";
     lists.push(places.filter((_, index) => isDistance || features[index].properties.role === "result"));
@@ -52,6 +52,7 @@ function entriesOf({ request, items }, features) {
   return items.map((item) => ({ ...item, text: item.features.length ? nameOf(features[item.features[0]]) : item.text }));
 }
 
+// Equal texts share one button.
 function chips(entries) {
   const merged = new Map();
   for (const { text, features } of entries) merged.set(text, [...(merged.get(text) ?? []), ...features]);

@@ -27,7 +27,10 @@ export async function call(name, body) {
   return reply;
 }
 
-/** Wraps `call` so that a reply which a newer call has overtaken resolves to undefined. */
+/**
+ * Wraps `call` so that a reply which a newer call has overtaken resolves to undefined.
+ * A call without a name asks nothing, and only overtakes the earlier ones.
+ */
 export function newestOnly() {
   let newest = 0;
   return async (name, body) => {

@@ -35,7 +35,7 @@ export function showFeedback(shown, confirmed = []) {
   byId("asked").textContent = reading.question;
   byId("rows").replaceChildren(...reading.statements.map((each, at) => row(each, at, confirmed.includes(each.claim))));
   reset(byId("submit"), byId("judged"));
-  suggest();
+  suggest(); // Drops an alternative to the last reading that is still on its way.
   showAlternative();
   byId("parse").value = reading.parse;
   byId("parse-error").textContent = "";

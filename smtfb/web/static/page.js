@@ -7,18 +7,21 @@ import { createMap, showLocation } from "./map.js";
 
 const request = newestOnly();
 
-let site, reading, answer, locatedArea;
+let site, reading, answer;
+let locatedArea; // What "Use my location" put into the area field.
+let pending = 0;
 let location = null;
 let asked; // The request behind what is shown. The form may have been edited since.
 
 const context = () => ({ area: asked.area, location: asked.location });
 
 async function busy(name, body) {
+  pending++;
   byId("answer").ariaBusy = "true";
   try {
     return await request(name, body);
   } finally {
-    byId("answer").ariaBusy = "false";
+    byId("answer").ariaBusy = String(--pending > 0);
   }
 }
 
@@ -113,7 +116,7 @@ async function start() {
   if (site.map) {
     byId("heading").textContent = site.map.area ? `Ask about ${site.map.area}` : "Ask the map";
     document.title = `${byId("heading").textContent} · smtfb`;
-    byId("where").hidden = false;
+    byId("where").hidden = byId("unsaved").hidden = false;
     createMap(site.map);
   }
   byId("judging").hidden = !site.judging;

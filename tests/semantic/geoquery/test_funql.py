@@ -144,10 +144,24 @@ def test_random_parses_equal_a_brute_force_reading():
         *["answer(town(all))", "answer(state(3))", "answer(sum(state(all)))", "answer(stateid(state(all)))"],
         *["answer(cityid('x'))", "answer(exclude(state(all)))", "answer(largest_one(state(all)))", "answer(1e999)"],
         pytest.param("answer(" + "state(" * 10_000, id="deep"),
+        pytest.param("answer(" + "state(" * 200, id="too deep"),
+        pytest.param(f"answer(stateid('{'a' * 10_000}'))", id="too long"),
     ],
 )
-def test_what_is_not_funql_gives_an_empty_line(parse):
-    assert DATABASE.execute(parse) == ""
+def test_what_is_not_funql_gives_an_empty_line_and_a_reason(parse):
+    reply = DATABASE.reply(parse)
+    assert DATABASE.execute(parse) == reply.text == ""
+    assert reply.problem_kind == ("too_large" if len(parse) > 10_000 else "invalid")
+
+
+@pytest.mark.parametrize(
+    ("expression", "items"),
+    [("cityid('x', _)", ["x, aa", "x, bb"]), ("len(river(all))", ["750", "800"]), ("stateid('e')", [])],
+)
+def test_a_reply_has_its_items_in_plain_words(expression, items):
+    reply = DATABASE.reply(f"answer({expression})")
+    assert [item.text for item in reply.parts[0].items] == items
+    assert reply.text == DATABASE.execute(f"answer({expression})")
 
 
 def test_nested_superlatives_evaluate_their_argument_once():

@@ -208,6 +208,7 @@ def test_markup_stays_text_in_overpass(tiny_map):
     assert list(map(json.loads, re.findall(strings, written))) == ["name", MARKUP, 'k"ey', '"];out;\n']
     assert re.sub(strings, "S", written) == "[out:json];(way(9)[S=S];);map_to_area->.a;(nwr[S=S](area.a););out count;"
     assert "{{" not in written
+    assert "\\u000a" not in written  # Overpass takes only \n.
 
 
 def test_overpass(tiny_map):
@@ -216,10 +217,29 @@ def test_overpass(tiny_map):
     near = "(around.center:1000)(if:lat()>0.0200000);"
     assert tiny_map.overpass(parse) == (
         '[out:json];(relation(1)["name"="City of Westland"];);map_to_area->.a;'
-        '(nwr["name"="Café Süd"](area.a);)->.center;'
+        "(node(id:1);)->.named3;(nwr.named3(area.a);)->.center;"
         f'(nwr["amenity"="cafe"]["name"]{near}nwr["amenity"="bar"]["name"]{near});out tags center;'
     )
-    assert tiny_map.overpass("nonsense") == ""
+    assert tiny_map.overpass("nonsense") == tiny_map.overpass(query(HERE, qtype="latlong")) == ""
+
+
+def test_overpass_takes_only_the_objects_that_a_respelt_name_picks(tiny_map):
+    parse = query("nwr(keyval('type','*'),keyval('name','Newton, Eastland'))")
+    assert tiny_map.overpass(parse) == '[out:json];(relation(id:3);)->.named1;(nwr.named1["type"];);out count;'
+
+
+@pytest.mark.parametrize(
+    ("parse", "remark"),
+    [
+        (query(WEST, "nwr(keyval('amenity',and('zoo','spa')))", qtype=NAMES), "Nothing was found."),
+        (query(WEST, "nwr(keyval('amenity',and('zoo','cafe')))", qtype=NAMES), None),
+        (query(named("North"), qtype="findkey('phone')"), "Nothing was found. The map gives no 'phone' for the place."),
+        (query(CAFES, qtype="count,findkey('phone')"), "The map gives no 'phone' for any of the 4 places."),
+        (query(CAFES, qtype="findkey('name',topx(0))"), "Nothing was found."),
+    ],
+)
+def test_an_empty_list_is_explained(tiny_map, parse, remark):
+    assert tiny_map.reply(parse).remark == remark
 
 
 def test_threads_share_a_database(tiny_map):

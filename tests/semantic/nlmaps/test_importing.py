@@ -3,6 +3,7 @@ import gzip
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import reduce
 
 import pytest
 
@@ -10,7 +11,7 @@ from smtfb import InputError, import_database, open_database
 from tiny_map import elements, xml
 
 osmium = pytest.importorskip("osmium")
-pytest.importorskip("shapely")
+shapely = pytest.importorskip("shapely")
 
 CAFES = "query(area(keyval('name','Westland')),nwr(keyval('amenity','cafe')),qtype(count))"
 
@@ -75,6 +76,16 @@ def test_a_search_crosses_the_date_line(imported):
     assert imported("fiji.osm", xml(nodes)).execute(near) == "1"
 
 
+def test_a_lake_with_islands_that_touch_or_hold_ponds():
+    from smtfb.semantic.nlmaps.geometry import enclosed_by
+
+    islands = [shapely.box(x, y, x + 1, y + 1) for x in range(1, 24) for y in range(1, 24) if x % 3 and y % 2]
+    ponds = [island.centroid.buffer(0.2, quad_segs=2) for island in islands[::5]]
+    rings = [shapely.box(0, 0, 25, 25), *islands, *ponds]
+    lake = enclosed_by([shapely.LineString(ring.exterior) for ring in rings])
+    assert lake.equals(reduce(shapely.symmetric_difference, rings))
+
+
 def test_bad_files_are_refused_and_leave_nothing(imported, pbf, tmp_path):
     files = {
         "cut.osm.pbf": pbf[:-20],
@@ -110,6 +121,10 @@ def test_a_newer_or_damaged_database_is_refused(tiny_map, tmp_path):
     with closing(sqlite3.connect(copy)) as connection, connection:
         connection.execute("UPDATE about SET version = version + 1")
     with pytest.raises(InputError, match="newer format"):
+        open_database(copy)
+    with closing(sqlite3.connect(shutil.copy(tiny_map.path, copy))) as connection, connection:
+        connection.execute("UPDATE extent SET west = NULL")
+    with pytest.raises(InputError, match="no extent"):
         open_database(copy)
     copy.write_bytes(tiny_map.path.read_bytes()[:-5000])
     with pytest.raises(InputError, match="damaged or cut off"):

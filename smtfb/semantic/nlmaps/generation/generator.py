@@ -12,8 +12,9 @@ from smtfb.semantic.nlmaps.generation.templates import Derivation, Filler, NoWor
 from smtfb.semantic.trees import Tree, write_tree
 
 LOWERCASE_SHARES = {"question": 0.15, "search": 0.6}
+"""How many pairs of each style are typed in lower case."""
 INVENTED_SHARE = 0.12
-"""Of the names. They teach the parser to copy an unknown place, which it would otherwise leave out in silence."""
+"""The share of names that are made up. They teach the parser to copy an unknown place, and not to drop it."""
 MAIN_AREA_SHARE = 0.3
 
 _CUISINES = (
@@ -29,7 +30,7 @@ _NUMBER_WORDS = {1: "one", 2: "two", 3: "three", 4: "four", 5: "five", 10: "ten"
 
 
 class Generator:
-    """The `Vocabulary` of the templates."""
+    """Draws pairs from the templates, and is their `Vocabulary`: it fills in kinds of thing, names and numbers."""
 
     def __init__(self, survey: Survey, main_area: str | None, seed: int) -> None:
         self.survey, self.main_area, self.rng = survey, main_area, random.Random(seed)
@@ -37,7 +38,9 @@ class Generator:
         self._place_weights = list(accumulate(place.weight for place in survey.places))
         self._town_at = cache(survey.selector.places.town_at)
         self._places: list[Place] = []
+        """Those that the current pair names."""
         self._lowercase = False
+        # Any other symbol names a group of the phrase table.
         self._special: Mapping[str, Callable[[], Filler]] = {
             "area": lambda: self._name(self._area()),
             "main": lambda: self._name(self.main_area or self._area()),
@@ -81,33 +84,39 @@ class Generator:
     def _kind(self, group: str, form: str) -> Filler:
         """Dealt from a deck, so that every phrase comes up before any has come up often."""
         column = {"do": "activities", "goods": "goods"}.get(form, "nouns")
-        if not (deck := self._decks.setdefault((group, column), [])):
-            for kind in self.survey.kinds:
-                if self._belongs(kind, group):
-                    for rank, phrase in enumerate(getattr(kind, column)):
-                        deck += [(kind, phrase)] * self._copies(kind, rank)
-            if not deck:
-                raise NoWordingError
-            self.rng.shuffle(deck)
-        kind, phrase = deck.pop()
+        if not self._decks.get((group, column)):
+            self._decks[group, column] = self._shuffled_deck(group, column)
+        kind, phrase = self._decks[group, column].pop()
         forms = {form: phrase} if column != "nouns" else {"one": phrase, "many": plural(phrase)}
         parse = ",".join(f"keyval({_quoted(key)},{_quoted(value)})" for key, value in kind.tags)
         return Filler(parse, {**forms, "key": _quoted(kind.tags[0][0])}, kind.groups)
 
+    def _shuffled_deck(self, group: str, column: str) -> list[tuple[Kind, str]]:
+        deck = []
+        for kind in self.survey.kinds:
+            if self._belongs(kind, group):
+                for rank, phrase in enumerate(getattr(kind, column)):
+                    deck += [(kind, phrase)] * self._copies(kind, rank)
+        if not deck:
+            raise NoWordingError
+        self.rng.shuffle(deck)
+        return deck
+
     def _belongs(self, kind: Kind, group: str) -> bool:
-        if group == "landmark":
+        if group == "landmark":  # As in "near the station".
             return len(kind.tags) == 1 and ("common" in kind.groups or 0 < self.survey.counts[kind] <= 10)
         return group == "kind" or group in kind.groups or (group == "simple" and len(kind.tags) == 1)
 
     def _copies(self, kind: Kind, rank: int) -> int:
-        """What the extract lacks is taught too, so that a question about it is answered with "no"."""
+        """How often a phrase is in the deck. Kinds that the extract lacks are too, so that they get the answer "no"."""
         stressed = rank == 0 and ("common" in kind.groups or "far" in kind.groups)
         return 1 + (self.survey.counts[kind] > 0) + 4 * stressed
 
     def _cuisine(self) -> Filler:
         value = self.rng.choice([*_CUISINES, *self.survey.cuisines])
         word = value.replace("_", " ")
-        return Filler(_quoted(value), {"one": word.title() if re.search("(?:an|ese|ish|ch|ek|ai)$", word) else word})
+        is_nationality = re.search("(?:an|ese|ish|ch|ek|ai)$", word)
+        return Filler(_quoted(value), {"one": word.title() if is_nationality else word})
 
     # Names
 
@@ -134,7 +143,7 @@ class Generator:
         return Filler(_quoted(place.name), {"one": place.name} | ({"kind": place.noun} if place.noun else {}))
 
     def _home(self) -> str:
-        """An area around the pair's place."""
+        """The town that the pair's first place lies in, or any area if the pair has no real place."""
         town = self._town_at(self._places[0].position) if self._places else None
         if self._places and town not in self.survey.areas:
             raise NoWordingError

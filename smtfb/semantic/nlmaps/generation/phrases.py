@@ -21,6 +21,8 @@ _HEAD_ENDS = re.compile(" (?:to|of) |$")
 
 
 class Kind(NamedTuple):
+    """A kind of place: one row of a phrase table."""
+
     tags: tuple[Tag, ...]
     nouns: tuple[str, ...]
     """In the singular."""
@@ -50,32 +52,29 @@ def plural(noun: str) -> str:
 def read_phrases(table: Text) -> list[Kind]:
     name = name_of(table, "phrases")
     lines = [(number, line) for number, line in enumerate(lines_of(table), 1) if line.strip() and line[0] != "#"]
-    if any(line.startswith("|") and "||" in line for _, line in lines):
-        rows = ((n, _tidy(line[1:].split("||"))) for n, line in lines if line.startswith("|") and "||" in line)
-        kinds = _from_nominatim(name, rows)
-    else:
-        kinds = _from_columns(name, lines) if lines else []
+    wiki_rows = [(number, _tidy(line[1:].split("||"))) for number, line in lines if line[0] == "|" and "||" in line]
+    kinds = _from_nominatim(name, wiki_rows) if wiki_rows else _from_columns(name, lines)
     if not kinds:
         raise InputError(f"{name} holds no phrases; {_FORMATS}")
     return kinds
 
 
 def _from_columns(name: str, lines: Sequence[tuple[int, str]]) -> list[Kind]:
+    if not lines:
+        return []
     delimiter = max("\t,;", key=lines[0][1].count)
     rows = []
     for number, line in lines:
         try:
             rows.append((number, _tidy(next(csv.reader([line], delimiter=delimiter, strict=True)))))
         except csv.Error:
-            raise InputError.at(
-                name, number, "cannot read this row; check its quotes, and write one row a line"
-            ) from None
+            problem = "cannot read this row; check its quotes, and write one row a line"
+            raise InputError.at(name, number, problem) from None
     header = [field.lower() for field in rows[0][1]]
     records = [(number, dict(zip(header, fields, strict=False))) for number, fields in rows[1:] if any(fields)]
     if too_long := [number for number, fields in rows if any(fields[len(header) :])]:
-        raise InputError.at(
-            name, too_long[0], f"more columns than the header has; quote a field that holds {delimiter!r}"
-        )
+        problem = f"more columns than the header has; quote a field that holds {delimiter!r}"
+        raise InputError.at(name, too_long[0], problem)
     if {"tags", "nouns"} <= set(header):
         return [_kind(name, number, record) for number, record in records]
     if not set(_NOMINATIM_COLUMNS) <= set(header):
@@ -109,6 +108,7 @@ def _from_nominatim(name: str, rows: Iterable[tuple[int, list[str]]]) -> list[Ki
 
 
 def _singulars(nouns: dict[str, bool]) -> Iterator[str]:
+    """`nouns` says which are marked as plurals. Those come last, and a regular plural of another is left out."""
     plurals = {plural(noun) for noun in nouns if plural(noun) != noun}
     return (noun for noun in sorted(nouns, key=nouns.__getitem__) if noun not in plurals)
 

@@ -19,7 +19,8 @@ LONGEST_NAME = 60
 _OPEN_KEYS = ("amenity", "craft", "historic", "leisure", "office", "shop", "tourism")
 """Their values name kinds of place, so one that the table lacks is its own phrase."""
 _STREETS = ("primary", "secondary", "tertiary", "residential", "pedestrian", "living_street")
-_LEAST_UNLISTED = 2
+_LEAST_USES = 2
+"""A value that is used only once may be a typing error."""
 _MOST_UNLISTED = 100
 _MOST_CUISINES = 30
 _VALUE = re.compile("[a-z]{3,}(?:_[a-z]+){0,2}")
@@ -40,28 +41,31 @@ class Survey:
         self.counts = {kind: min(map(self._count, kind.tags)) for kind in self.kinds}
         self.cuisines = [value for _, value in self._values(("cuisine",))][:_MOST_CUISINES]
         self.areas: dict[str, float] = {}
+        """The names of regions and settlements, with a weight that grows with their size."""
         self.places: list[Place] = []
         self.names: dict[str, None] = {}
         """All that the parser should know, the most important first."""
         self.brands: list[str] = []
+        """The names of chains: those that several businesses share, or that one with the tag `brand` has."""
         self.streets: list[str] = []
         self._read_names()
 
     def _count(self, tag: Tag) -> int:
-        matching = "key = ?" if tag[1] == ANY else "key = ? AND value = ?"
+        matching, parameters = ("key = ?", tag[:1]) if tag[1] == ANY else ("key = ? AND value = ?", tag)
         statement = f"SELECT count(*) FROM (SELECT 1 FROM tags WHERE {matching} LIMIT 1000)"
-        return int(self.selector.store.rows(statement, *(tag[:1] if tag[1] == ANY else tag)).fetchone()[0])
+        return int(self.selector.store.rows(statement, *parameters).fetchone()[0])
 
     def _values(self, keys: Sequence[str]) -> list[Tag]:
-        """The commonest first."""
+        """The tags with these keys whose values read as words, the commonest first."""
         statement = (
             "SELECT key, value FROM tags WHERE key IN (SELECT value FROM json_each(?))"
             " GROUP BY key, value HAVING count(*) >= ? ORDER BY count(*) DESC, key, value"
         )
-        rows = self.selector.store.rows(statement, json.dumps(keys), _LEAST_UNLISTED)
+        rows = self.selector.store.rows(statement, json.dumps(keys), _LEAST_USES)
         return [(key, value) for key, value in rows if _VALUE.fullmatch(value) and value != "yes"]
 
     def _unlisted(self, kinds: Sequence[Kind]) -> list[Kind]:
+        """Kinds of place that the extract has and the phrase table lacks, each named after its tag."""
         tags = {tag for kind in kinds for tag in kind.tags}
         taken = {folded(phrase) for kind in kinds for phrase in (*kind.nouns, *kind.goods)}
         found = []
@@ -92,14 +96,21 @@ class Survey:
             if importance < SETTLEMENT:
                 noun = next((nouns[tag] for tag in tags.items() if tag in nouns), None)
                 self.places.append(Place(name, 1 + importance / 4, Position(latitude, longitude), noun))
-                self.streets += [name] * (tags.get("highway") in _STREETS)
-                businesses[name] += ("shop" in tags or "amenity" in tags) * (1 + ("brand" in tags))
+                if tags.get("highway") in _STREETS:
+                    self.streets.append(name)
+                businesses[name] += _signs_of_a_chain(tags)
             elif size is not None:
                 self.areas.setdefault(name, 1 + math.log1p(size))
         self.brands = [name for name, count in businesses.items() if count > 1]
 
 
+def _signs_of_a_chain(tags: dict[str, str]) -> int:
+    if "shop" not in tags and "amenity" not in tags:
+        return 0
+    return 2 if "brand" in tags else 1
+
+
 def _is_typable(name: str) -> bool:
-    """Questions are lines whose spaces are normalised, and whose final punctuation is dropped."""
+    """Whether it survives in a question, whose spaces are normalised and whose final punctuation is dropped."""
     is_plain = name == " ".join(name.split()) and name.isprintable() and name[-1:] not in "?!." and ";" not in name
     return is_plain and 2 < len(name) <= LONGEST_NAME and any(map(str.isalpha, name))
