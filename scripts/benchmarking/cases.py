@@ -12,12 +12,12 @@ class Case(NamedTuple):
     call: str | None
     """The same job through the Python API."""
     sacrebleu: str | None = None
-    """The arguments with which sacreBLEU prints the same scores."""
+    """The arguments with which sacreBLEU prints the same scores, and their intervals or p-values."""
 
 
 def _score(metric: str, sizes: tuple[int, ...]) -> Case:
     command = f"score --metric {metric} --reference $en $output1"
-    peer = None if metric == "exact" else f"$en -i $output1 -m {metric}"
+    peer = None if metric == "exact" else f"$en -i $output1 -m {metric} --confidence"
     return Case(f"score {metric}", "lines", sizes, command, f"smtfb.score($output1, $en, '{metric}')", peer)
 
 
@@ -162,7 +162,7 @@ CASES = (
     Case("decode", "lines", (1, 100, 1000), "decode -c $cdec_ini -w $news/weights -i $segments --jobs 1", None),
     _score("bleu", (1, 3000, 30_000)),
     _score("chrf", (1, 3000, 30_000)),
-    _score("ter", (1, 300, 3000)),
+    _score("ter", (1, 100, 1000)),
     _score("exact", (1, 3000, 30_000)),
     Case(
         "score answer-f1",

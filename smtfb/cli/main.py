@@ -1,5 +1,7 @@
 """The `smtfb` command. A command's module imports the library inside its function, so that `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -70,6 +72,9 @@ parser.add_command(generate)
 def main() -> None:
     # Threads run across sentences; a BLAS pool would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage. Searching them, also at exit, takes a seventh of a short run.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
