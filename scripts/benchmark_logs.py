@@ -45,8 +45,8 @@ def file_rows(sample: Path) -> list[list[object]]:
     appended, table = sample.with_name("long.jsonl"), sample.with_name("long.csv")
     appended.unlink(missing_ok=True)
     started = time.process_time()
-    with Appender(appended, durable=False) as appender:
-        deque(map(appender.append, entries), 0)
+    appender = Appender(appended, durable=False).ready()
+    deque(map(appender.append, entries), 0)
     rows: list[list[object]] = [["append", _rate(started), ""]]
     with table.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, ["id", "source", "output", "reward", "propensity"], extrasaction="ignore")

@@ -28,7 +28,9 @@ def each_text(texts: Texts | None) -> list[Text]:
 
 def _are_lines(texts: Sequence[object]) -> bool:
     """Names of files that do not exist are no lines either: a model would be trained on them without a word."""
-    if not texts or not isinstance(texts[0], str) or os.path.isfile(texts[0]):  # noqa: PTH113
+    if not texts or (isinstance(texts[0], os.PathLike | Iterable) and not isinstance(texts[0], str | bytes)):
+        return False
+    if isinstance(texts[0], str) and os.path.isfile(texts[0]):  # noqa: PTH113
         return False
     return not all(isinstance(text, str) and len(text) < 1000 and _FILE_NAME.fullmatch(text) for text in texts)
 

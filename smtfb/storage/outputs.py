@@ -90,6 +90,9 @@ def check_output(
             raise ResumableError(f"{path} is inside the input {source}; choose an --output beside it")
     if os.path.ismount(path) or path.resolve() == Path.cwd():
         raise ResumableError(f"the folder {path} cannot be replaced; choose an --output inside it")
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise ResumableError(f"cannot write {path}: {folder} is not a writable folder; choose another --output")
     if not os.path.lexists(path) or (path.is_dir() and not any(path.iterdir())):
         return
     if not force:

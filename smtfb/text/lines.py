@@ -23,6 +23,7 @@ _BLOCK_BYTES = 1 << 20
 _OFFICE_FILES = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".doc", ".odt", ".pdf")
 # xopen picks among several libraries, whose errors have no common base.
 _DECOMPRESSORS = re.compile("zlib|igzip|isal|lzma|zstd")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _HALF_A_CHARACTER = re.compile("[^\udc80-\udcff]*[\udcc2-\udcf4][\udc80-\udcbf]{0,2}")
 
 
@@ -105,22 +106,33 @@ class NamedLines(list[str]):
 
     @classmethod
     def of(cls, text: Text, role: str) -> "NamedLines":
-        lines = cls(lines_of(text))
+        lines = cls(lines_of(text, role))
         lines.name = name_of(text, role)
-        for number, line in enumerate(lines, 1):
-            if not isinstance(line, str):  # Such as the NaN that pandas makes of an empty cell.
-                raise InputError.at(lines.name, number, f"{excerpt(repr(line))} is not text; give a str for each line")
         return lines
 
 
-def lines_of(text: Text) -> Iterable[str]:
-    return TextFile(text) if isinstance(text, str | os.PathLike) else text
+def lines_of(text: Text, role: str = "input") -> Iterable[str]:
+    """Lines in memory come out as those of a file would: a list as a list, and anything else lazily."""
+    if isinstance(text, str | os.PathLike):
+        return TextFile(text)
+    if isinstance(text, TextFile | NamedLines):
+        return text
+    lines = (_plain_line(line, role, number) for number, line in enumerate(text, 1))
+    return list(lines) if isinstance(text, Sequence) else lines
+
+
+def _plain_line(line: object, role: str, number: int) -> str:
+    """pandas makes NaN of an empty cell, and `errors="surrogateescape"` half a character of a foreign byte."""
+    if not isinstance(line, str) or (not line.isascii() and _SURROGATE.search(line)):
+        raise InputError.at(f"the {role}", number, f"{excerpt(ascii(line))} is not text; give a str for each line")
+    return line.rstrip("\r\n").removeprefix("\ufeff")
 
 
 def name_of(text: Text, role: str = "input") -> str:
     """What messages call a text: its path, or its role if it is in memory."""
-    lines = lines_of(text)
-    return lines.name if isinstance(lines, TextFile | NamedLines) else f"the {role}"
+    if isinstance(text, str | os.PathLike):
+        return TextFile(text).name
+    return text.name if isinstance(text, TextFile | NamedLines) else f"the {role}"
 
 
 def read_parallel(texts: Sequence[Text], roles: Sequence[str]) -> list[NamedLines]:

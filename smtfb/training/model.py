@@ -13,7 +13,7 @@ from smtfb.decoding.limits import DEFAULT_MAX_LENGTH, MAX_KBEST, MAX_LENGTH
 from smtfb.decoding.results import Result, Scored, Tally, length_refusal
 from smtfb.errors import InputError, ResumableError
 from smtfb.parallel import ClusterAddress, Resident, Workers, workers_of
-from smtfb.text.lines import StrPath, TextFile, name_of
+from smtfb.text.lines import StrPath, TextFile, lines_of, name_of
 from smtfb.training.folder import Manifest
 
 _FORM_SAMPLE = 512
@@ -158,7 +158,7 @@ class Model(Resident, ABC, Generic[Found]):
 
     def checked(self, lines: Iterable[str]) -> Iterable[str]:
         """The same lines, refused if they are plainly not in the form that the model reads."""
-        name = name_of(lines)
+        name, lines = name_of(lines), lines_of(lines)
         if isinstance(lines, Sequence) or (isinstance(lines, TextFile) and Path(lines.path).is_file()):
             self.check_sources(list(islice(lines, _FORM_SAMPLE)), name)
             return lines

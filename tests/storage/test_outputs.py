@@ -81,7 +81,13 @@ def test_an_output_that_appears_during_a_run_costs_no_checkpoint(tmp_path):
 
 @pytest.mark.parametrize(
     ("output", "message"),
-    [("-", "a pipe"), (os.devnull, "a device"), (".", "inside it"), ("../model/tuned", "inside the input")],
+    [
+        ("-", "a pipe"),
+        (os.devnull, "a device"),
+        (".", "inside it"),
+        ("../model/tuned", "inside the input"),
+        (f"{os.devnull}/model", "not a writable folder"),
+    ],
 )
 def test_outputs_that_cannot_work_are_refused_at_once(tmp_path, monkeypatch, output, message):
     for name in "model", "empty":

@@ -68,6 +68,11 @@ def test_a_workbook_is_named_as_the_cause(tmp_path):
         list(TextFile(tmp_path / "ratings.xlsx"))
 
 
-def test_lines_in_memory_must_be_text():
-    with pytest.raises(InputError, match="the source, line 2: 'nan' is not text"):
-        NamedLines.of(["one", float("nan")], "source")
+def test_lines_in_memory_are_read_like_a_file():
+    assert NamedLines.of(iter(["\ufeffone\r\n", "two\n"]), "source") == ["one", "two"]
+
+
+@pytest.mark.parametrize("line", [float("nan"), None, b"two", ["two"], "tw\udcf6"], ids=ascii)
+def test_lines_in_memory_must_be_text(line):
+    with pytest.raises(InputError, match=r"the source, line 2: .* is not text"):
+        NamedLines.of(["one", line], "source")

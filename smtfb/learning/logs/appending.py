@@ -23,20 +23,17 @@ def json_line(fields: Mapping[str, Any]) -> bytes:
 
 
 class Appender:
-    """Entering creates the file, and refuses one that is not JSON Lines.
+    """Each line opens the file anew, so a log can be rotated under a running service.
 
-    Each line opens the file anew, so a log can be rotated under a running service. With `durable`, a line is on the
-    disk when `append` returns; without, it survives the process but perhaps not a power cut.
+    With `durable`, a line is on the disk when `append` returns; without, it survives the process but perhaps not a
+    power cut.
     """
 
     def __init__(self, path: StrPath, *, durable: bool = True) -> None:
         self.path, self._durable = Path(path), durable
 
-    def __enter__(self) -> Self:
-        return self.ready()
-
     def ready(self) -> Self:
-        """In place of a `with` block, for an owner that lives longer than one."""
+        """Create the file, or refuse one that is not JSON Lines."""
         is_stream = str(self.path) == "-" or (self.path.exists() and not self.path.is_file())
         if is_stream or self.path.suffix.lower() in _OTHER_FORMATS:
             raise InputError(f"cannot append to {self.path}: a live log is a plain JSON Lines file; call it LOG.jsonl")
@@ -45,9 +42,6 @@ class Appender:
                 return self
         except OSError as error:
             raise ResumableError(f"cannot write {self.path}: {error.strerror}") from None
-
-    def __exit__(self, *_error: object) -> None:
-        """Nothing stays open between lines."""
 
     def append(self, fields: Mapping[str, Any]) -> None:
         """Raises OSError if the disk is full, and leaves the log as it was."""

@@ -11,16 +11,17 @@ from smtfb.learning.logs.appending import Appender
 WRITER = """
 import sys
 from smtfb.learning.logs.appending import Appender
-with Appender(sys.argv[1], durable=False) as log:
-    for number in range(50):
-        log.append({"id": f"{sys.argv[2]}{number}", "text": "x" * 20000})
+log = Appender(sys.argv[1], durable=False).ready()
+for number in range(50):
+    log.append({"id": f"{sys.argv[2]}{number}", "text": "x" * 20000})
 """
 
 
 def test_threads_and_processes_write_whole_lines(tmp_path):
     path = tmp_path / "log.jsonl"
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, path, name]) for name in "ab"]
-    with Appender(path, durable=False) as log, ThreadPoolExecutor(4) as threads:
+    log = Appender(path, durable=False).ready()
+    with ThreadPoolExecutor(4) as threads:
         list(threads.map(log.append, ({"id": f"c{number}", "text": "é\n" * 9000} for number in range(50))))
     assert [writer.wait() for writer in writers] == [0, 0]
     ids = [json.loads(line)["id"] for line in path.read_bytes().splitlines()]
@@ -31,23 +32,23 @@ def test_threads_and_processes_write_whole_lines(tmp_path):
 @pytest.mark.parametrize("tail", [b"{", b'{"text": "\xc3', b'{"text": "' + b"x" * 200_000], ids=len)
 def test_a_cut_off_line_is_set_aside(tmp_path, before, tail):
     (path := tmp_path / "log.jsonl").write_bytes(before + tail)
-    with Appender(path) as log:
-        log.append({"id": 2})
+    log = Appender(path).ready()
+    log.append({"id": 2})
     assert path.read_bytes() == before + b'{"id": 2}\n'
     assert (tmp_path / "log.jsonl.cut").read_bytes() == tail + b"\n"
 
 
 def test_a_whole_line_without_its_end_stays(tmp_path):
     (path := tmp_path / "log.jsonl").write_bytes(b'{"id": 1}')
-    with Appender(path) as log:
-        log.append({"id": 2})
+    log = Appender(path).ready()
+    log.append({"id": 2})
     assert path.read_bytes() == b'{"id": 1}\n{"id": 2}\n'
 
 
 def test_a_log_can_be_rotated(tmp_path):
-    with Appender(path := tmp_path / "log.jsonl") as log:
-        path.rename(tmp_path / "old.jsonl")
-        log.append({"id": 2})
+    log = Appender(path := tmp_path / "log.jsonl").ready()
+    path.rename(tmp_path / "old.jsonl")
+    log.append({"id": 2})
     assert path.read_bytes() == b'{"id": 2}\n'
 
 
