@@ -5,6 +5,7 @@ dies. A task that goes to its items' home is tied to that worker, or Dask would 
 another is idle. If that worker is lost, its items are sent again from here.
 """
 
+import logging
 import math
 import os
 import shutil
@@ -22,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from smtfb.errors import InputError, ResumableError, excerpt
 from smtfb.parallel import remote
@@ -35,6 +37,7 @@ TASK_SIZE = 32
 CONNECT_SECONDS, WATCH_SECONDS = 15, 0.5
 _LEAST_THREADS = 16
 """Input is read ahead for at least so many, since workers may still be starting."""
+_LOST = "the connection to the Dask scheduler was lost; start it again, and repeat the command"
 
 
 @dataclass(eq=False)
@@ -58,14 +61,13 @@ class _Task:
 
 @contextmanager
 def connected(address: ClusterAddress, jobs: int | None) -> Iterator["Cluster"]:
-    with _client(address) as client:
-        cluster = Cluster(client, jobs)
-        try:
-            workers = cluster.living_workers()
-            log.info("cluster: %d workers with %d threads", len(workers), sum(workers.values()))
-            yield cluster
-        finally:
-            cluster.close()
+    cluster = Cluster(_client(address), jobs)
+    try:
+        workers = cluster.living_workers()
+        log.info("cluster: %d workers with %d threads", len(workers), sum(workers.values()))
+        yield cluster
+    finally:
+        cluster.close()
 
 
 def _client(address: ClusterAddress) -> Client:
@@ -102,7 +104,7 @@ class Cluster(Workers):
             log.warning("the cluster has no worker; waiting for one")
         while not self._threads:
             if not all(helper.is_alive() for helper in self._helpers):
-                raise _failure("the scheduler is gone")
+                raise ResumableError(_LOST)
             time.sleep(WATCH_SECONDS)
         return self._threads
 
@@ -115,6 +117,9 @@ class Cluster(Workers):
                 for helper in self._helpers:
                     helper.join()
                 self._client.run(remote.forget, self._client.id, on_error="ignore")
+        # Dask logs a traceback for a client that is closed while it looks for a lost scheduler.
+        with silence_logging_cmgr(logging.CRITICAL):
+            self._client.close()
 
     def map(
         self,
@@ -163,7 +168,7 @@ class Cluster(Workers):
 
     def _submit(self, function: bytes, parcels: Sequence[_Parcel], worker: str | None) -> None:
         items = self._coordinator.dumps([parcel.item for parcel in parcels])
-        with _reported():
+        with self._reported():
             future = self._client.submit(self._perform, function, items, pure=False, workers=worker and [worker])
         task = _Task(function, parcels, worker, future)
         self._unread.add(task)
@@ -185,7 +190,7 @@ class Cluster(Workers):
 
     def _read(self, task: _Task) -> None:
         """Wait for its outcome, unless its items are sent again meanwhile."""
-        with _reported():
+        with self._reported():
             try:
                 outcome: remote.Outcome = task.future.result()
             except CancelledError:
@@ -222,20 +227,17 @@ class Cluster(Workers):
         thread.start()
         return thread
 
-
-@contextmanager
-def _reported() -> Iterator[None]:
-    """An item's own error comes back in its outcome. Whatever Dask raises is a fault of the cluster."""
-    try:
-        yield
-    except KilledWorker:
-        raise _failure("several workers died on the same task, perhaps for lack of memory") from None
-    except (Exception, CancelledError) as error:
-        raise _failure(f"{type(error).__name__}: {error}") from None
-
-
-def _failure(cause: str) -> ResumableError:
-    return ResumableError(
-        f"the cluster failed ({cause}). Check that the scheduler runs, and that it and the workers have the same "
-        "smtfb installed as this machine"
-    )
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        """An item's own error comes back in its outcome. Whatever Dask raises is a fault of the cluster."""
+        try:
+            yield
+        except KilledWorker:
+            raise ResumableError("several workers died on one task; give them more memory, and try again") from None
+        except Exception as error:
+            if isinstance(error, CancelledError | OSError) or self._client.status != "running":
+                raise ResumableError(_LOST) from None
+            raise ResumableError(
+                f"the cluster could not run a task ({type(error).__name__}: {error}); "
+                "check that the scheduler and the workers have the same smtfb installed as this machine"
+            ) from None

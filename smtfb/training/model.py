@@ -49,7 +49,8 @@ class RefusedError(InputError):
 
 
 Found = TypeVar("Found", bound=Scored, covariant=True)
-Item, Mapped = TypeVar("Item"), TypeVar("Mapped")
+Item = TypeVar("Item")
+Mapped = TypeVar("Mapped")
 
 
 class Model(Resident, ABC, Generic[Found]):

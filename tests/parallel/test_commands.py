@@ -31,9 +31,9 @@ def after_calls(count, action, function=lambda *_: None):
 def both(dask, demo_files, tmp_path):
     """Runs a function of the API here and on the cluster, where it may take further options, and compares."""
 
-    def both(function, model="translator", there=None, **options):
-        here = function(demo_files / model, output=tmp_path / "here", **options)
-        made = function(demo_files / model, output=tmp_path / "there", cluster=dask.address, **options | (there or {}))
+    def both(function, model=demo_files / "translator", there=None, **options):
+        here = function(model, output=tmp_path / "here", **options)
+        made = function(model, output=tmp_path / "there", cluster=dask.address, **options | (there or {}))
         assert contents(made.folder) == contents(here.folder)
         assert json.loads((made.folder / "history.json").read_text())["epochs"][1]["updates"]
 
@@ -80,9 +80,16 @@ def questions(demo_files):
     return {"source": demo_files / "few.de", "reference": demo_files / "few.en", "epochs": 2, "kbest": 20}
 
 
+@pytest.fixture
+def flat(demo_files):
+    """Weights that MERT can improve on."""
+    model = smtfb.load(demo_files / "translator")
+    return model.with_options(weights=dict.fromkeys(model.dense_features, -0.1))
+
+
 @pytest.mark.parametrize("algo", ["mert", "mira"])
-def test_batch_tuning(both, questions, algo):
-    both(smtfb.tune, algo=algo, **questions)
+def test_batch_tuning(both, flat, questions, algo):
+    both(smtfb.tune, flat, algo=algo, **questions)
 
 
 def test_rebol_while_a_worker_is_killed(both, dask, demo_files, questions):
@@ -137,8 +144,8 @@ def small_shards(monkeypatch):
 @pytest.mark.parametrize(
     "options", [{"features": "sparse"}, {"algo": "b2s"}, {"algo": "ips+r", "policy_over": "forest"}], ids=str
 )
-def test_learn(both, dask, log, options):
-    both(smtfb.learn, log=log, epochs=2, **options)
+def test_learn(both, dask, flat, log, options):
+    both(smtfb.learn, flat, log=log, epochs=2, **options)
     assert not list(dask.folder.glob("disks/*/*/smtfb-*"))
 
 

@@ -22,7 +22,8 @@ from smtfb.parallel import Resident, Workers
 from smtfb.progress import track
 from smtfb.storage.outputs import digest
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 SAMPLED_SHARDS = 10
 MOST_SPARSE, LEAST_SOURCES = 20_000, 5

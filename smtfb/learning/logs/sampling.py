@@ -24,7 +24,8 @@ class HasSource(Protocol):
     def source(self) -> str: ...
 
 
-Item, Mapped = TypeVar("Item", bound=HasSource), TypeVar("Mapped")
+Item = TypeVar("Item", bound=HasSource)
+Mapped = TypeVar("Mapped")
 
 
 def choices_for(model: Model[Any], definition: PolicyDefinition, source: str) -> Choices:
