@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from smtfb.text.conventions import language_code
 from smtfb.text.form import unescape
@@ -83,8 +83,8 @@ def _plain(line: str) -> str:
 def _stemmer(language: str) -> Callable[[str], str]:
     if language not in STEMMERS:
         return str
-    # One for each word, because threads may not share a stemmer. It takes a microsecond to make.
-    return lambda word: Stemmer(STEMMERS[language], 0).stemWord(word)
+    # One for each word, because threads may not share a stemmer.
+    return lambda word: snowballstemmer.stemmer(STEMMERS[language]).stemWord(word)
 
 
 def _shape(spelling: str) -> str:
