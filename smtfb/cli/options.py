@@ -42,16 +42,22 @@ max_length = click.option(
 )
 
 
+def parser_options(command: Callable[..., None]) -> Callable[..., None]:
+    """`model_options` without `--raw`, since a parser reads any text."""
+    return weights(pop_limit(max_length(command)))
+
+
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
     """Those that `load_model` takes."""
-    return weights(pop_limit(raw(max_length(command))))
+    return parser_options(raw(command))
 
 
 def load_model(path: str, given: dict[str, Any]) -> "Model[Any]":
     """Takes the values of `model_options` out of `given`."""
     from smtfb.pipeline.load import load
 
-    return load(path, **{name: given.pop(name) for name in ("weights", "pop_limit", "raw", "max_length")})
+    names = given.keys() & {"weights", "pop_limit", "raw", "max_length"}
+    return load(path, **{name: given.pop(name) for name in names})
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -120,9 +120,7 @@ def errors(outputs: str, language: str, reference: str, encoding: str, as_json: 
 @options.kbest
 @options.all_derivations
 @recording_options
-@options.weights
-@options.pop_limit
-@options.max_length
+@options.parser_options
 @options.encoding
 @options.as_json
 @options.jobs
@@ -135,21 +133,19 @@ def parse(
     kbest: int | None,
     all_derivations: bool,
     recording: Recording,
-    weights: str | None,
-    pop_limit: int | None,
-    max_length: int,
     encoding: str,
     as_json: bool,
     jobs: int | None,
+    **others: Any,
 ) -> None:
     """Parse each question with PARSER. One without a parse gives an empty line."""
-    from smtfb.pipeline.load import load, opened
+    from smtfb.pipeline.load import opened
     from smtfb.semantic.any_parser import confident, with_confidence
 
     if confidence and (kbest or as_json):
         raise click.UsageError("--json gives each parse's confidence, also with --kbest; leave out --confidence")
     recording.refuse_sampling_with(kbest=kbest, threshold=threshold)
-    loaded = opened(load(model, weights=weights, pop_limit=pop_limit, max_length=max_length), "parser")
+    loaded = opened(options.load_model(model, others), "parser")
     text = TextFile(input_file, encoding)
     k, distinct = kbest or 1, not all_derivations
     results = (

@@ -14,6 +14,7 @@ from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.error_analysis import ErrorAnalysis, count_errors
 from smtfb.semantic.language import Language
 from smtfb.semantic.parser import KIND
+from smtfb.semantic.parsing.hints import warn_of_spacing
 from smtfb.semantic.parsing.names import read_names
 from smtfb.semantic.parsing.pairs import Pairs
 from smtfb.semantic.parsing.parts import save_parser
@@ -90,7 +91,7 @@ def _settings_for(backend: str, given: ParserSettings | NeuralSettings | None) -
 def _usable_pairs(
     questions: NamedLines, parses: NamedLines, language: Language, reader: Reader
 ) -> tuple[list[Words], list[Tree]]:
-    usable_words, usable_trees = [], []
+    usable_words, usable_parses, usable_trees = [], [], []
     for number, (question, parse) in enumerate(zip(questions, parses, strict=True), 1):
         try:
             tree = language.read(parse) if parse.strip() else None
@@ -99,12 +100,14 @@ def _usable_pairs(
         words = reader.question(question)
         if tree and 0 < len(words.words) <= DEFAULT_MAX_LENGTH and sum(1 for _ in tree.nodes()) <= MOST_NODES:
             usable_words.append(words)
+            usable_parses.append(parse)
             usable_trees.append(tree)
     if not usable_trees:
         raise InputError(f"{questions.name} and {parses.name} hold no usable pair: each has an empty or too long side")
     if skipped := len(questions) - len(usable_trees):
         limits = f"{DEFAULT_MAX_LENGTH} words or {MOST_NODES} nodes"
         log.warning("%s: skipped %d pairs with an empty side, or more than %s", questions.name, skipped, limits)
+    warn_of_spacing(language, usable_parses, usable_trees)
     return usable_words, usable_trees
 
 

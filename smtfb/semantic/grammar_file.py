@@ -1,10 +1,11 @@
 """Reads a grammar file (docs/languages.md) as a regular tree grammar in normal form.
 
 In normal form a production is one node whose children are types. Nested patterns get types of their own, whose names
-start with `_`; optional children and alternatives that are only a type are multiplied out.
+start with `_`; optional children, lists and alternatives that are only a type are multiplied out.
 """
 
 import itertools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,9 +16,10 @@ from smtfb.semantic.trees import ParseError, Tree, read_tree
 
 STRING = "$string"
 NUMBERS = {"$integer": re.compile(r"[0-9]+"), "$number": re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")}
-MAX_OPTIONAL = 10
+LONGEST_LIST, MOST_VARIANTS = 10, 1024
+_REPEATS = {"": range(1, 2), "?": range(2), "*": range(LONGEST_LIST + 1), "+": range(1, LONGEST_LIST + 1)}
 
-_TYPE = re.compile(r"<([^\W_][\w-]*)>(\??)")
+_TYPE = re.compile(r"<([^\W_][\w-]*)>([?*+]?)")
 _RULE = re.compile(r"\s*(?:<([^\W_][\w-]*)>\s*->|\|)")
 _ALTERNATIVE = re.compile(r"(?:'(?:\\.|[^'\\])*+'|[^|#])*+")
 _DIRECTIVE = re.compile(
@@ -136,23 +138,23 @@ class _Reader:
         elif label.startswith("$") or re.search(r"<\w|\w>", label):
             raise self.error(
                 f"cannot use {excerpt(label)} here; write a symbol, a 'string', a <Type>, $string, $integer or "
-                "$number. Only a symbol has children, and only a child may be <Optional>?"
+                "$number. Only a symbol has children, and only a child may be followed by ?, * or +"
             )
         else:
             choices = [self.choices(child) for child in pattern.children]
-            if sum(len(choice) > 1 for choice in choices) > MAX_OPTIONAL:
-                raise self.error(f"more than {MAX_OPTIONAL} optional children; split the rule")
-            for children in itertools.product(*choices):
-                yield Production(type_, label, tuple(filter(None, children)))
+            if math.prod(map(len, choices)) > MOST_VARIANTS:
+                raise self.error(f"its optional children combine in more than {MOST_VARIANTS:,} ways; split the rule")
+            for runs in itertools.product(*choices):
+                yield Production(type_, label, tuple(itertools.chain(*runs)))
 
-    def choices(self, child: Tree) -> list[str | None]:
-        """The types that may stand for a child of a pattern; None leaves it out."""
+    def choices(self, child: Tree) -> list[tuple[str, ...]]:
+        """The runs of types that may stand for a child of a pattern."""
         if type_ := _as_type(child):
-            return [None, self.mention(type_[1])] if type_[2] else [self.mention(type_[1])]
+            return [(self.mention(type_[1]),) * times for times in _REPEATS[type_[2]]]
         if child not in self.nested:
             name = self.nested[child] = self.mention(f"_{len(self.nested) + 1}")
             self.alternatives[name] = list(self.expand(name, child))
-        return [self.nested[child]]
+        return [(self.nested[child],)]
 
     def finish(self) -> Grammar:
         if not self.alternatives:

@@ -6,6 +6,7 @@ import pytest
 
 import smtfb
 from recipes import pairs
+from runs import interrupt_after
 from smtfb import InputError
 
 QUESTIONS, PARSES = pairs(100, seed=4)
@@ -36,10 +37,12 @@ def test_feedback_improves_it(novice, tmp_path, algo):
     assert right > scores(tuned)[0]
 
 
-@pytest.mark.parametrize("algo", ["b2s", "dpm", "dpm+osl", "dpm+t+osl"])
-def test_a_log_moves_it_towards_the_right_parses(novice, log, tmp_path, monkeypatch, algo):
+@pytest.mark.parametrize(
+    ("algo", "osl"), [("b2s", "once"), ("dpm", "once"), ("dpm+osl", "minibatch"), ("dpm+t+osl", "validation")]
+)
+def test_a_log_moves_it_towards_the_right_parses(novice, log, tmp_path, monkeypatch, algo, osl):
     monkeypatch.setattr("smtfb.learning.history.History.improved_by", lambda *_: True)
-    learnt = smtfb.learn(novice, algo=algo, log=log, output=tmp_path / "learnt", **{**QUICK, "epochs": 1})
+    learnt = smtfb.learn(novice, algo=algo, osl=osl, log=log, output=tmp_path / "learnt", **{**QUICK, "epochs": 1})
     right = [(entry.source, entry.output) for entry in smtfb.Log(log) if entry.reward]
     before, after = (sum(parser.score(*pair) for pair in right) for parser in (novice, learnt))
     assert after > before
@@ -47,10 +50,6 @@ def test_a_log_moves_it_towards_the_right_parses(novice, log, tmp_path, monkeypa
 
 @pytest.mark.parametrize("command", ["tune", "learn"])
 def test_an_interrupted_run_resumes_to_the_same_bytes(novice, log, tmp_path, monkeypatch, command):
-    def interrupt(row):
-        if row["epoch"] == 1:
-            raise KeyboardInterrupt
-
     monkeypatch.setattr("smtfb.learning.history.History.improved_by", lambda *_: True)
     feedback = {"algo": "ramp+t", "source": QUESTIONS[:40], "parses": PARSES[:40]}
     learn, given = (
@@ -58,7 +57,7 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(novice, log, tmp_path, mon
         QUICK | (feedback if command == "tune" else {"algo": "dpm+t+osl", "log": log}),
     )
     with pytest.raises(KeyboardInterrupt):
-        learn(novice, output=tmp_path / "resumed", on_epoch=interrupt, **given)
+        learn(novice, output=tmp_path / "resumed", on_epoch=interrupt_after(1), **given)
     resumed = learn(novice, output=tmp_path / "resumed", on_epoch=(rows := []).append, **given)
     assert [row["epoch"] for row in rows] == [2]
     assert (

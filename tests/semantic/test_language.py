@@ -115,7 +115,7 @@ def test_a_bad_parse_is_named_by_file_line_and_column(tmp_path, parse, message):
         ("<S> -> f(<S>)", "line 1: no tree of type <S> ever ends"),
         ("<S> -> a | f(b", "line 1, column 15: expected a comma"),
         ("<S> -> $text", r"line 1: cannot use '\$text'"),
-        ("<S> -> f(<S>+) | a", r"line 1: cannot use '<S>\+'"),
+        ("<S> -> <S>+ | a", r"line 1: cannot use '<S>\+'"),
         ("<S> -> a | f(" + ",".join(["<S>?"] * 40) + ")", "optional children"),
         ("%start <S>\n<S> -> a", "line 1: .* a directive looks like"),
         ("%names <S>\n<S> -> a", "line 1: %names is for strings"),

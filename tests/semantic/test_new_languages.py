@@ -2,7 +2,10 @@
 
 import random
 
+import pytest
+
 import smtfb
+from smtfb.errors import InputError
 from smtfb.semantic.language import Language
 
 TABLES = """
@@ -31,8 +34,8 @@ def table_pairs(count, seed):
     return tuple(map(list, zip(*pairs, strict=True)))
 
 
-def train(tmp_path, grammar, questions, parses):
-    given = {"questions": questions, "parses": parses, "output": tmp_path / "parser", "jobs": 1}
+def train(tmp_path, grammar, questions, parses, **more):
+    given = {"questions": questions, "parses": parses, "output": tmp_path / "parser", "jobs": 1, **more}
     return smtfb.train_parser(language=Language(grammar), **given)
 
 
@@ -40,7 +43,7 @@ def test_operators_signed_numbers_and_quoted_text(tmp_path, caplog):
     parser = train(tmp_path, TABLES, *table_pairs(90, seed=1))
     questions, parses = table_pairs(40, seed=2)
     assert parser.translate(questions, jobs=1) == parses
-    assert "%names" not in caplog.text
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
 def test_a_missing_directive_for_names_is_pointed_out(tmp_path, caplog):
@@ -61,3 +64,40 @@ def test_a_grammar_is_read_in_the_given_encoding(tmp_path, run):
     parses.write_text("café\n", "latin-1")
     given = ["--language", grammar, "--reference", parses, "--encoding", "latin-1"]
     assert "0 wrong, of 1" in run("parser", "errors", parses, *given).stdout
+
+
+def test_parses_that_are_spaced_otherwise_are_pointed_out(tmp_path, caplog):
+    train(tmp_path, "<A> -> a | f(<A>, <A>)", ["one", "one", "two"], ["a", "a", "f(a, a)"])
+    assert "will print 'f(a,a)', which is not how the parses are spaced" in caplog.text
+
+
+def test_names_that_are_too_long_to_copy_are_pointed_out(tmp_path, caplog):
+    name = " ".join(["Long"] * 15)
+    train(tmp_path, "%names <A>\n<A> -> $string", [f"find {name}"], [f"'{name}'"])
+    assert "more than 14 words" in caplog.text
+
+
+def test_a_list_of_names_needs_a_place_in_the_grammar(tmp_path):
+    with pytest.raises(InputError, match="no place for the names"):
+        train(tmp_path, "<A> -> a", ["one"], ["a"], names=["Ada"])
+
+
+@pytest.mark.parametrize(("mark", "lengths"), [("?", range(2)), ("*", range(11)), ("+", range(1, 11))])
+def test_lists(mark, lengths):
+    language = Language(f"<A> -> f(first, <B>{mark})\n<B> -> b")
+    assert [n for n in range(13) if language.is_valid([f"f@{n + 1}", "first@0", *["b@0"] * n])] == list(lengths)
+
+
+def test_a_list_is_learnt(tmp_path):
+    rng = random.Random(1)
+    lists = [rng.sample(range(1000), rng.randint(1, 4)) for _ in range(80)]
+    questions = ["add " + " and ".join(map(str, numbers)) for numbers in lists]
+    parses = [f"sum({','.join(map(str, numbers))})" for numbers in lists]
+    parser = train(tmp_path, "<A> -> sum(<N>+)\n<N> -> $integer", questions[:60], parses[:60])
+    assert parser.translate(questions[60:], jobs=1) == parses[60:]
+
+
+@pytest.mark.parametrize("questions", [["same"] * 12, [f"word{number}" for number in range(12)], [",", ")"]])
+def test_a_corpus_with_one_parse(tmp_path, questions):
+    parser = train(tmp_path, "<A> -> a | f(<A>)", questions, ["f(a)"] * len(questions))
+    assert parser.translate([questions[0], "other"], jobs=1) == ["f(a)"] * 2

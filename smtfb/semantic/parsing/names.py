@@ -38,6 +38,8 @@ class Sense(NamedTuple):
 def read_names(names: Text, language: Language, question_language: str) -> list[Listed]:
     """One name a line; or, under the header `type constant LANGUAGE...`, its type, its text and its spellings."""
     file = name_of(names, "names")
+    if not any(production.is_name for production in language.productions):
+        raise InputError(f"{language.name} has no place for the names in {file}; list their type under %names")
     lines = [(number, line) for number, line in enumerate(lines_of(names), 1) if line.strip()]
     if lines and (header := _HEADER.match(lines[0][1])):
         # In a table with tabs a quotation mark is an ordinary character, unless the header is quoted too.

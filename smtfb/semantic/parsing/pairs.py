@@ -1,16 +1,14 @@
 """Training pairs, cut into steps, and all that follows from them by counting."""
 
 import random
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from smtfb.errors import excerpt
-from smtfb.progress import log
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.aliases import find_names
 from smtfb.semantic.parsing.automaton import Automaton
 from smtfb.semantic.parsing.fragments import Copy, Fragment, Kind, Step, cut, fragments_of_grammar
+from smtfb.semantic.parsing.hints import warn_of_long_names, warn_of_unmarked_names
 from smtfb.semantic.parsing.lexicon import Bag
 from smtfb.semantic.parsing.mentions import Copier
 from smtfb.semantic.parsing.names import Entry, Gazetteer, Listed, Usage, names_among
@@ -18,8 +16,6 @@ from smtfb.semantic.parsing.rewrites import find_rewrites
 from smtfb.semantic.parsing.tagger import Tagged, tagged
 from smtfb.semantic.parsing.words import Reader, Span, Words
 from smtfb.semantic.trees import Tree
-
-LEAST_UNCOPIED, UNCOPIED_SHARE = 5, 0.2
 
 
 class Pair(NamedTuple):
@@ -74,7 +70,8 @@ class Pairs:
         self.language, self.reader = language, reader
         names = find_names(language, reader, questions, trees, listed)
         rewrites, rewritten = find_rewrites(language, questions, trees, names)
-        _warn_of_unmarked_names(language, questions, trees, rewritten)
+        warn_of_long_names(names)
+        warn_of_unmarked_names(language, questions, trees, rewritten)
         cuts = [self._cuts(tree, {**a, **b}, copy_words) for tree, a, b in zip(trees, names, rewritten, strict=True)]
         fragments = {step.fragment for derivations in cuts for steps in derivations for step in steps}
         self.automaton = Automaton(language, sorted(fragments.union(fragments_of_grammar(language))))
@@ -105,24 +102,3 @@ class Pairs:
         cues = tagged(words, names, known, usage, own, random.Random(words.text))
         bag = self._bags.of(words, steps)
         return Pair(words, " ".join(self.language.linearize(tree)), derivations, known, cues, bag)
-
-
-def _warn_of_unmarked_names(
-    language: Language, questions: Sequence[Words], trees: Sequence[Tree], rewritten: Sequence[Mapping[int, Copy]]
-) -> None:
-    """Where many strings of a type are rare and stand in their questions, the grammar probably lacks a `%names`."""
-    by_type: dict[str, list[tuple[str, bool]]] = defaultdict(list)
-    for words, tree, copies in zip(questions, trees, rewritten, strict=True):
-        for position, (node, production) in enumerate(zip(tree.nodes(), language.derivation(tree), strict=True)):
-            if production.quoted and production.is_open and not production.is_name:
-                spelt = position not in copies and node.label.lower() in words.text.lower()
-                by_type[production.type].append((node.label, spelt))
-    for strings in by_type.values():
-        counts = Counter(text for text, _ in strings)
-        uncopied = [text for text, spelt in strings if spelt and counts[text] == 1]
-        if len(uncopied) >= max(LEAST_UNCOPIED, UNCOPIED_SHARE * len(strings)):
-            log.warning(
-                "%d strings such as %s stand in their questions, but the parser cannot copy them; "
-                "list their type under %%names in %s",
-                len(uncopied), excerpt(uncopied[0]), language.name,
-            )  # fmt: skip

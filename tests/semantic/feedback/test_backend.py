@@ -8,6 +8,7 @@ import pytest
 import recipes
 import shops
 import smtfb
+from runs import contents, interrupt_after
 from smtfb.errors import InputError
 from smtfb.semantic.nlmaps.statements import judged_fields, statements_of
 from smtfb.storage.arrays import load_arrays, save_arrays
@@ -36,10 +37,6 @@ def form(parser, question, wrong):
 def simulated(parser, path, questions, parses, **settings):
     smtfb.simulate_log(parser, source=questions, reference=[parses], output=path, jobs=1, **settings)
     return path
-
-
-def contents(folder):
-    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -103,14 +100,10 @@ def test_token_rewards_serve_in_a_language_without_statements(cook, tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_bytes(shopper, log, tmp_path):
-    def interrupt(row):
-        if row["epoch"] == 1:
-            raise KeyboardInterrupt
-
     questions, parses = shops.pairs(20, 7, shops.KNOWN | LODGES)
     given = {"log": log, "dev_source": questions, "dev_reference": [parses]}
     with pytest.raises(KeyboardInterrupt):
-        smtfb.learn(shopper, output=tmp_path / "a", on_epoch=interrupt, **given)
+        smtfb.learn(shopper, output=tmp_path / "a", on_epoch=interrupt_after(1), **given)
     rows = []
     smtfb.learn(shopper, output=tmp_path / "a", on_epoch=rows.append, **given)
     whole = smtfb.learn(shopper, output=tmp_path / "b", jobs=2, **given)
@@ -201,3 +194,20 @@ def test_a_log_of_one_kind_of_question_leaves_the_others_and_the_confidence_alon
     assert accuracy(taught, *shops.pairs(60, 4)) == 1
     assert taught.parts.calibration == shopper.parts.calibration
     assert accuracy(taught, varied, pairs[1]) > accuracy(shopper, varied, pairs[1])
+
+
+@pytest.mark.parametrize("algo", ["ips", "ips+r"])
+def test_a_log_with_propensities_raises_the_rewarded_parses(cook, tmp_path, monkeypatch, algo):
+    def guide_score(parser, entry):
+        found = parser.force(parser.prepare(entry.source), parser.read_output(entry.output), parser.weights)
+        return found.features(0).get("Guide", 0)
+
+    monkeypatch.setattr("smtfb.learning.history.History.improved_by", lambda *_: True)
+    questions, parses = recipes.pairs(60, seed=5)
+    questions = [question.replace("without", "with no") for question in questions]
+    sampling = {"policy": "stochastic", "policy_size": 4, "alpha": 0.3}
+    log = simulated(cook, tmp_path / "log.jsonl", questions, parses, **sampling)
+    taught = smtfb.learn(cook, log=log, algo=algo, epochs=1, output=tmp_path / "p")
+    unmoved = smtfb.learn(cook, log=log, algo=algo, epochs=1, learning_rate=1e-9, output=tmp_path / "q")
+    rewarded = [entry for entry in smtfb.Log(log) if entry.reward == 1]
+    assert fmean(guide_score(taught, entry) - guide_score(unmoved, entry) for entry in rewarded) > 0
