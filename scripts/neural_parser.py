@@ -133,17 +133,26 @@ def supervised(corpus: Path, work: Path, jobs: int | None, *, combine: bool) -> 
             f"{p_value([found['chart']], [each]):.2g}" if combine else "",
             round(each.learning_seconds),
             round(len(each.right) / each.parsing_seconds),
+            100 * calibration_error(each),
             *(precision_and_recall(each, threshold) for threshold in THRESHOLDS),
         ]
         for name, each in found.items()
     ]
     header = ["Parser", "Exact match", "p, against chart", "Training (CPU s)", "Questions a second"]
+    header += ["Calibration error"]
     print_table(corpus.name, [*header, *(f"P / R at {threshold}" for threshold in THRESHOLDS)], rows)
 
 
 def precision_and_recall(found: Outcome, threshold: float) -> str:
     kept = [right for right, confidence in zip(found.right, found.confidences, strict=True) if confidence >= threshold]
     return f"{100 * fmean(kept or [0]):.1f} / {100 * sum(kept) / len(found.right):.1f}"
+
+
+def calibration_error(run: Outcome) -> float:
+    """The mean gap between confidence and accuracy, over ten bins of equal width."""
+    confidences = np.array(run.confidences)
+    gaps = np.bincount(np.minimum(9, 10 * confidences).astype(int), confidences - run.right)
+    return float(abs(gaps).sum() / len(confidences))
 
 
 def p_value(first: Sequence[Outcome], second: Sequence[Outcome]) -> float:

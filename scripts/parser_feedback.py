@@ -11,7 +11,7 @@ from scipy import optimize, special
 
 import recipe
 import smtfb
-from neural_parser import BASELINE, SPLIT, Outcome, Pairs, outcome, print_comparison, trained
+from neural_parser import BASELINE, SPLIT, Outcome, Pairs, calibration_error, outcome, print_comparison, trained
 from recipe import made, print_table, remembered
 from smtfb.pipeline.learn import open_logbook
 from smtfb.semantic.feedback.backend import prepare
@@ -130,13 +130,6 @@ def fitted(choices: Sequence[tuple[Mapping[Any, Signs], Any]], penalty: float = 
         return total, gradient
 
     return optimize.minimize(loss, np.zeros(size), jac=True, method="L-BFGS-B").x.tolist()  # type: ignore[no-any-return]
-
-
-def calibration_error(run: Outcome) -> float:
-    """The mean gap between confidence and accuracy, over ten bins of equal width."""
-    confidences = np.array(run.confidences)
-    gaps = np.bincount(np.minimum(9, 10 * confidences).astype(int), confidences - run.right)
-    return float(abs(gaps).sum() / len(confidences))
 
 
 if __name__ == "__main__":
