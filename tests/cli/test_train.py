@@ -4,18 +4,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from filelock import FileLock
 
 import smtfb
+from runs import contents
 from tiny import ODD_WORDS, PAIRS, corpus_options, write
-
-
-def contents(folder):
-    files = (file for file in folder.rglob("*") if file.is_file() and not file.name.startswith("history"))
-    return {file.relative_to(folder): file.read_bytes() for file in files if file.suffix != ".png"}
 
 
 def test_four_lines_are_enough(run, tmp_path):
@@ -135,17 +130,24 @@ def test_an_output_that_exists(run, tmp_path):
         assert "another run" in run(*command, tmp_path / "busy", code=2).stderr
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGKILL, signal.SIGINT])
-def test_an_interrupted_run_resumes(run, tmp_path, interruption):
-    pairs = [(f"{de} w{i % 97} w{i % 89}", f"v{i % 89} {en} v{i % 97}") for i, (de, en) in enumerate(PAIRS * 1500)]
-    command = ["train", *corpus_options(tmp_path, pairs, links=False), "--tokenized", "--output"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "smtfb", *command, tmp_path / "model"],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background jobs ignore it.
-    ) as process:
-        while not (tmp_path / "model.partial/checkpoints/untuned/lm1").exists() and process.poll() is None:
-            time.sleep(0.002)
-        process.send_signal(interruption)
+INTERRUPTED = """
+import os, runpy, signal, sys
+checkpoint, signals = sys.argv.pop(1), [int(sys.argv.pop(1))]
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
+def interrupt_once(event, _):
+    if event == "open" and signals and os.path.exists(checkpoint):
+        signal.raise_signal(signals.pop())
+sys.addaudithook(interrupt_once)
+runpy.run_module("smtfb", run_name="__main__")
+"""
+"""Runs smtfb, which gets a signal when it next opens a file after writing a checkpoint."""
+
+
+@pytest.mark.parametrize(("interruption", "code"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)])
+def test_an_interrupted_run_resumes(run, tmp_path, interruption, code):
+    command = ["train", *corpus_options(tmp_path, links=False), "--tokenized", "--output"]
+    when = [tmp_path / "model.partial/checkpoints/untuned/lm1", str(interruption.value)]
+    assert subprocess.call([sys.executable, "-c", INTERRUPTED, *when, *command, tmp_path / "model"]) == code
     assert not (tmp_path / "model").exists()
     assert "order" in run(*command, tmp_path / "model", "--order", 2, code=2).stderr
     assert "resuming" in run(*command, tmp_path / "model").stderr

@@ -1,6 +1,5 @@
 import shlex
 import sys
-import time
 
 import pytest
 
@@ -13,15 +12,13 @@ from smtfb.learning.journal import Journal
 EXAMPLE = Example(0, "Größe\u2028?")
 
 PROGRAM = """
-import json, os, sys, time
+import json, os, sys
 for line in sys.stdin:
     request = json.loads(line)
     output = request["output"]
     print(os.getpid(), output[:9], file=open(sys.argv[1], "a"), flush=True)
     if output.startswith("crash") or (output == "flaky" and len(open(sys.argv[1]).readlines()) == 1):
         sys.exit(1)
-    if output == "hang":
-        time.sleep(60)
     reply = json.dumps({"reward": request["source"] == "Größe\\u2028?"})
     print(output[4:] if output.startswith("say ") else reply, flush=True)
 """
@@ -30,7 +27,7 @@ for line in sys.stdin:
 @pytest.fixture
 def command(tmp_path):
     (tmp_path / "judge.py").write_text(PROGRAM, "utf-8")
-    feedback = CommandFeedback(shlex.join([sys.executable, str(tmp_path / "judge.py"), str(tmp_path / "asked")]), 1.5)
+    feedback = CommandFeedback(shlex.join([sys.executable, str(tmp_path / "judge.py"), str(tmp_path / "asked")]), 60)
     with feedback.in_use(tmp_path):
         yield feedback
 
@@ -42,10 +39,9 @@ def test_one_process_is_asked_once_for_each_output(command, tmp_path):
     assert len({line.split()[0] for line in asked}) == 1
 
 
-@pytest.mark.parametrize("output", ["crash", "hang"])
-def test_a_crash_or_a_time_out_is_no_verdict(command, tmp_path, output):
-    assert command.reward(EXAMPLE, output) is None
-    assert command.score([EXAMPLE] * 2, [command.outcome(EXAMPLE, text) for text in (output, "a")]) == 100
+def test_a_crash_is_no_verdict(command, tmp_path):
+    assert command.reward(EXAMPLE, "crash") is None
+    assert command.score([EXAMPLE] * 2, [command.outcome(EXAMPLE, text) for text in ("crash", "a")]) == 100
     assert len((tmp_path / "feedback0.jsonl").read_text().splitlines()) == 1
 
 
@@ -64,11 +60,12 @@ def test_a_bad_reply(command, reply):
         command.reward(EXAMPLE, f"say {reply}")
 
 
-def test_a_program_that_never_reads_times_out(tmp_path):
-    feedback, started = CommandFeedback("sleep 100; true", 0.1), time.monotonic()
+@pytest.mark.parametrize("program", ["sleep 100; echo 1", "head -n 1 >/dev/null; sleep 100; echo 1"])
+def test_a_program_that_does_not_read_or_reply_in_time_gives_no_verdict(tmp_path, caplog, program):
+    feedback = CommandFeedback(program, 0.1)
     with feedback.in_use(tmp_path):
         assert feedback.reward(EXAMPLE, "x" * 10**6) is None
-    assert time.monotonic() - started < 50
+    assert "took over 0.1 s" in caplog.text
 
 
 @pytest.mark.parametrize("reward", [-0.1, 2, float("nan"), "1", [1], 10**400])

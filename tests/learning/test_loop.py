@@ -3,6 +3,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from runs import interrupt_after
 from smtfb.errors import InputError
 from smtfb.learning.loop import Schedule, State, Validation, train
 
@@ -62,10 +63,6 @@ def test_no_update(tmp_path):
 
 @pytest.mark.parametrize("last", range(4))
 def test_resuming_after_any_epoch(tmp_path, last):
-    def interrupt(row):
-        if row["epoch"] == last:
-            raise KeyboardInterrupt
-
     with suppress(KeyboardInterrupt):
-        run(tmp_path / "c", [1, 2, 4, 3], on_epoch=interrupt)
+        run(tmp_path / "c", [1, 2, 4, 3], on_epoch=interrupt_after(last))
     assert run(tmp_path / "c", [1, 2, 4, 3]) == run(tmp_path / "whole", [1, 2, 4, 3])

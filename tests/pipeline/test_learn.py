@@ -12,15 +12,12 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import smtfb
+from runs import contents, interrupt_after
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual import linear_policy, redecoding, shards
 from smtfb.learning.logs.definition import definition_of
 from smtfb.learning.logs.ratings import judge_by_bleu
 from smtfb.text.lines import TextFile
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def entries(path):
@@ -109,16 +106,12 @@ def test_stale_forests_are_decoded_again_and_an_interrupted_run_resumes(learn, l
     for name, value in ("STALE_LIST", -1), ("STALE_FOREST", -1), ("KEPT_SAMPLE", 0):
         monkeypatch.setattr(redecoding, name, value)
 
-    def interrupt(row):
-        if row["epoch"] == 1:
-            raise KeyboardInterrupt
-
     with caplog.at_level(logging.INFO, "smtfb"):
         whole = learn(output="whole", epochs=2)
     assert caplog.text.count("decoding again") == 2
     assert gain(whole) > 1
     with pytest.raises(KeyboardInterrupt):
-        learn(epochs=2, on_epoch=interrupt)
+        learn(epochs=2, on_epoch=interrupt_after(1))
     rows = []
     assert contents(learn(epochs=2, on_epoch=rows.append).folder) == contents(whole.folder)
     assert [row["epoch"] for row in rows] == [2]

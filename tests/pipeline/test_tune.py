@@ -5,12 +5,12 @@ import shlex
 import shutil
 import signal
 import sys
-from contextlib import suppress
 from subprocess import run as run_process
 
 import pytest
 
 import smtfb
+from runs import contents, interrupt_after
 from smtfb.errors import InputError
 from smtfb.learning.algorithms import ALGORITHMS
 from smtfb.learning.examples import Example
@@ -20,10 +20,6 @@ from smtfb.text.lines import TextFile
 
 def lines(path):
     return list(TextFile(path))
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def history(model):
@@ -158,12 +154,8 @@ def test_an_empty_answer_makes_no_hope_and_a_failed_parse_is_wrong(demo_files):
     [{"algo": "mert"}, {"algo": "mira", "features": "sparse"}, {"algo": "pro"}, {"algo": "mrt"}, {"adapt": True}],
 )
 def test_resuming_after_an_epoch(tune, settings):
-    def interrupt(row):
-        if row["epoch"] == 1:
-            raise KeyboardInterrupt
-
-    with suppress(KeyboardInterrupt):
-        tune(**settings, on_epoch=interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        tune(**settings, on_epoch=interrupt_after(1))
     rows = []
     assert contents(tune(**settings, on_epoch=rows.append).folder) == contents(tune(**settings, output="whole").folder)
     assert [row["epoch"] for row in rows] == [2]
