@@ -13,7 +13,7 @@ from smtfb.learning.feedback import Feedback, FunctionFeedback
 from smtfb.learning.journal import Journal
 from smtfb.metrics.answers import answer_scores, is_empty_answer, same_answer
 from smtfb.parallel import AtHome
-from smtfb.pipeline.databases import open_database
+from smtfb.pipeline.databases import check_language, open_database
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.database import Database
@@ -113,6 +113,8 @@ class FeedbackOptions:
         if self.database is None:
             return None, {}
         facts = open_database(self.database) if isinstance(self.database, str | os.PathLike) else self.database
+        for parser in parsers or [model]:
+            check_language(cast("AnyParser", parser), facts)
         return AnswerFeedback(parsers, facts.execute), {**key, "feedback": "answers", "database": facts.digest}
 
     def _check(self, model: Model[Any]) -> None:

@@ -35,8 +35,8 @@ def test_import_then_execute_from_a_read_only_folder(run, facts, tmp_path):
 
 
 def test_execute_says_why_a_parse_fails(run, db):
-    done = run("execute", db, stdin="answer(state(all))\n\nanswer(town(state(all)))\n")
-    assert done.stderr == "standard input, line 3: This is not FunQL: 'town' is no operator on entities.\n"
+    done = run("execute", db, stdin="answer(state(all))\n\nanswer(towns(all))\n")
+    assert done.stderr == "standard input, line 3: This is not FunQL: 'towns' is no operator with one argument.\n"
 
 
 def test_a_huge_file_in_another_format_is_refused_before_its_end(tmp_path, monkeypatch):

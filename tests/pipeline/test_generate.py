@@ -35,6 +35,9 @@ def test_a_parser_and_a_database_of_different_languages_are_refused(made, tmp_pa
     facts = smtfb.import_database(tmp_path / "facts.pl", tmp_path / "db")
     with pytest.raises(smtfb.InputError, match="--language geoquery"):
         smtfb.ask("How many cafes are there?", parser=made / "parser", database=facts)
+    feedback = {"source": ["How many cafes are there?"] * 9, "answers": ["4"] * 9, "database": facts}
+    with pytest.raises(smtfb.InputError, match="--language geoquery"):
+        smtfb.tune(made / "parser", algo="ramp", **feedback, output=tmp_path / "tuned")
 
 
 def test_pairs_are_valid_and_spell_their_names(tiny_map, tmp_path):

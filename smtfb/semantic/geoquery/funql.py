@@ -35,6 +35,8 @@ _COMPARATIVES = {
 }
 _BY_MEASURE = {"largest_one": _MORE, "smallest_one": _LESS}
 _BY_COUNT = {"most": _MORE, "fewest": _LESS}
+_ON_VALUES = {*_SUPERLATIVES, *_COMPARATIVES, "count", "each", "sum", "elevation_2"}
+"""These see only the value of their argument, and not its form."""
 _SET_OPERATORS: dict[str, Callable[[Set[int], Set[int]], Set[int]]] = {
     "intersection": operator.and_,
     "exclude": operator.sub,
@@ -96,10 +98,14 @@ class Geobase:
             return self._related(label, self._entities(argument))
         if label in world.measures:
             return self._values(label, self._entities(argument))
-        if label in _BY_MEASURE and argument.label in world.measures:
+        if label in _BY_MEASURE:
+            if argument.label not in world.measures:
+                raise _invalid(f"{label} takes a measure, such as population_1")
             return self._extreme(self._entities(_argument(argument)), argument.label, _BY_MEASURE[label])
         if label in _BY_COUNT:
             return self._most_related(argument, _BY_COUNT[label])
+        if label not in _ON_VALUES:
+            raise _invalid(f"{excerpt(label)} is no operator with one argument")
         value = self._evaluate(argument)
         return self._of_numbers(label, value) if isinstance(value, list) else self._of_entities(label, value)
 
@@ -112,7 +118,7 @@ class Geobase:
             return [len(entities)]
         if label == "each":
             return entities
-        raise _invalid(f"{excerpt(label)} is no operator on entities")
+        raise _invalid(f"{label} takes numbers, not entities")
 
     def _of_numbers(self, label: str, numbers: list[float]) -> Value:
         if label in _SUPERLATIVES:
@@ -122,7 +128,7 @@ class Geobase:
         if label == "elevation_2":
             wanted = set(numbers)
             return {e for e, values in self._world.measures["elevation_1"].items() if not wanted.isdisjoint(values)}
-        raise _invalid(f"{excerpt(label)} is no operator on numbers")
+        raise _invalid(f"{label} takes entities, not numbers")
 
     def _entities(self, tree: Tree) -> Set[int]:
         value = self._evaluate(tree)
