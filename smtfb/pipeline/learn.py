@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+from smtfb.decoding.results import Scored
 from smtfb.errors import InputError
 from smtfb.learning.counterfactual.lesson import SPECIAL_OPTIONS, Backend, Lesson
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
@@ -50,7 +51,7 @@ def learn(
     jobs: int | None = None,
     cluster: ClusterAddress = None,
     **settings: Any,
-) -> Model[Any]:
+) -> Model[Scored]:
     """Improve a model from a log of rated outputs, write the result to the new folder `output`, and open it.
 
     `settings` are the fields of `LearnSettings`. A translator also takes a `work_dir` that keeps its forests for later
@@ -70,7 +71,7 @@ def learn(
         raise InputError("give both --dev-source and --dev-reference, or neither")
     dev = None if dev_source is None else read_examples(model, dev_source, dev_references, None)
     logbook = open_logbook(entries, Path(work_dir or output))
-    chosen = LearnSettings(algo or backend.default(logbook), **settings)
+    chosen = LearnSettings(algo or backend.default(model, logbook, settings.get("policy_over")), **settings)
     _check_algorithm(chosen.algo, backend, logbook, model.manifest.kind)
     run = {
         **asdict(chosen),

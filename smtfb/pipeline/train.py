@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS
 from smtfb.errors import InputError
@@ -22,7 +22,6 @@ from smtfb.text.lines import NamedLines, StrPath, Text, read_parallel
 from smtfb.training.build import BuildSettings, TrainingText, build_translator
 from smtfb.training.kneser_ney import check_order
 from smtfb.training.limits import DEFAULT_MAX_LENGTH, DEFAULT_SYMMETRIZATION
-from smtfb.training.model import Model
 from smtfb.training.rule_settings import RuleSettings
 from smtfb.training.translator import Translator
 
@@ -50,7 +49,7 @@ def train(
     seed: int = 1,
     force: bool = False,
     jobs: int | None = None,
-) -> Model[Any]:
+) -> Translator:
     """Train a translator on parallel text, write it to the new folder `output`, and open it.
 
     A language model of `order` is estimated from the target side, unless `lm` gives files and `order` is not set.
@@ -82,13 +81,11 @@ def train(
             model = with_features(cast("Translator", load(untuned)), tuning)
             data = read_examples(model, dev[0], dev[1:], None)
             tuner = Tuning(model, tuning, None, Workers(jobs))
-            weights, history = tuner.run(
-                data, None, work.checkpoints, must_update=False
-            )
+            weights, history = tuner.run(data, None, work.checkpoints, must_update=False)
             write_tuned(model, weights, history, describe_run(model, tuning, data, None), work.result)
         else:
             untuned.rename(work.result)
-    return load(output)
+    return cast("Translator", load(output))
 
 
 def _training_text(
