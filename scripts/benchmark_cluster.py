@@ -1,8 +1,10 @@
 """Multi30k de-en: each command on threads, and on as many single-threaded Dask workers on loopback. Needs Linux."""
 
+import json
 import time
 from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,10 +14,12 @@ from distributed import LocalCluster
 import multi30k_tuning
 import recipe
 import smtfb
+from benchmarking.processes import measure_call, peak_so_far, write
 from recipe import lines, made, print_table
 from smtfb.parallel import usable_cores
 
 LINES = 10_000
+ENTRIES = 25_000, 100_000
 
 Job = Callable[..., object]
 
@@ -44,8 +48,24 @@ def main() -> None:
     }
     with LocalCluster(n_workers=jobs, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         rows = [[name, *compared(job, jobs, cluster, given.work)] for name, job in cases.items()]
+        costs = [measure_call(coordinating, model, size, cluster.scheduler_address, given.work)[0] for size in ENTRIES]
     header = ["", "Threads, s", "Cluster, s", "Coordinator and scheduler, CPU s", "Traffic, MB", "Same bytes"]
     print_table(f"{jobs} threads against {jobs} workers", header, rows)
+    print_table("The coordinator of `learn`", ["Entries", "CPU s to the first epoch", "An epoch", "Peak MB"], costs)
+
+
+def coordinating(model: Path, entries: int, address: str, work: Path) -> list[object]:
+    """A synthetic log of very short sources spares the workers, and costs the coordinator as much as any other."""
+    random, clocks = Random(1), []
+    log = (
+        {"source": f"ein hund {n}", "output": f"{random.choice(['a', 'one'])} dog {n}", "reward": random.random()}
+        for n in range(entries)
+    )
+    with TemporaryDirectory(dir=work) as folder:
+        path = write(Path(folder, "log.jsonl"), map(json.dumps, log))
+        options = {"epochs": 2, "forest_edges": 100, "on_epoch": lambda _row: clocks.append(time.process_time())}
+        smtfb.learn(model, log=path, output=Path(folder, "learnt"), cluster=address, **options)
+    return [f"{entries:,}", clocks[0], (clocks[-1] - clocks[0]) / (len(clocks) - 1), peak_so_far()]
 
 
 def compared(job: Job, jobs: int, cluster: LocalCluster, work: Path) -> list[object]:

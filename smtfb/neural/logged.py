@@ -104,7 +104,7 @@ def learn(parser: NeuralParser, lesson: Lesson, folder: FilePath) -> None:
     parser.write_learnt(parameters, history, lesson.run, folder)
 
 
-def _default(logbook: Logbook) -> str:
+def _default(_parser: object, logbook: Logbook, _policy_over: object) -> str:
     return "dpm+t" if all(entry.token_rewards is not None for entry in logbook) else "b2s"
 
 

@@ -2,7 +2,7 @@
 
 Items travel in tasks of a few dozen. Dask places a task whose items have no home yet, and repeats it if its worker
 dies. A task that goes to its items' home is tied to that worker, or Dask would move it away from its data whenever
-another is idle. If that worker is lost, its items are sent again from here.
+another is idle. If that worker is lost, or Dask pauses it for lack of memory, its items are sent again from here.
 """
 
 import logging
@@ -92,8 +92,8 @@ class Cluster(Workers):
         super().__init__(jobs)
         self._client, self._coordinator = client, Coordinator(client)
         self._perform = partial(remote.perform, client.id, version("smtfb"))
-        self._threads: dict[str, int] = client.nthreads()
-        """Of each living worker."""
+        self._threads: dict[str, int] = self._running_workers()
+        """Of each worker that takes tasks."""
         self._unread: weakref.WeakSet[_Task] = weakref.WeakSet()
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._helpers = [self._in_background(job) for job in (self._coordinator.serve, self._watch)]
@@ -205,12 +205,16 @@ class Cluster(Workers):
         for number, seconds in outcome.seconds.items():
             self._coordinator.lent[number].add(seconds)
 
+    def _running_workers(self) -> dict[str, int]:
+        """Unlike `Client.nthreads`, without those that are paused."""
+        return dict(self._client.sync(self._client.scheduler.ncores_running))
+
     def _watch(self) -> None:
         while not self._closing.wait(WATCH_SECONDS):
-            threads = self._client.nthreads()
+            threads = self._running_workers()
             with self._lock:
                 for worker in self._threads.keys() - threads.keys():
-                    log.warning("cluster: lost worker %s; %d are left, and will do its work", worker, len(threads))
+                    log.warning("cluster: worker %s died or ran out of memory; %d are left", worker, len(threads))
                 self._threads = threads
                 for task in [task for task in self._unread if task.worker and task.worker not in threads]:
                     self._unread.remove(task)

@@ -54,6 +54,21 @@ def test_items_return_to_their_home_until_it_is_lost(dask, workers):
     assert processes(items) == dict.fromkeys(first, dask.workers[0].pid)
 
 
+def test_a_worker_that_is_paused_for_lack_of_memory_is_not_waited_for(dask, workers):
+    def limit_memory(dask_worker, limit):
+        dask_worker.memory_manager.memory_limit = limit
+
+    items = range(100)
+    list(workers.map(abs, items, home=int))
+    paused = [workers.homes[0]]
+    dask.client.run(limit_memory, limit=1, workers=paused)
+    while len(workers.living_workers()) == 2:
+        list(workers.map(abs, items))
+    assert list(workers.map(abs, items, home=int)) == list(items)
+    assert paused[0] not in workers.homes.values()
+    dask.client.run(limit_memory, limit=2**40, workers=paused)
+
+
 def test_a_function_at_home_runs_here_and_raises_its_own_errors(workers):
     class UnpicklableError(Exception):
         def __reduce__(self):

@@ -19,6 +19,7 @@ from filelock import FileLock
 from smtfb._ext.forest import Forest
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
+from smtfb.decoding.feature_functions import functions_behind
 from smtfb.decoding.stored_forests import StoredForests, write_forests
 from smtfb.errors import ResumableError
 from smtfb.learning.logs.sampling import pruned_forest
@@ -46,7 +47,8 @@ class Sources:
     @classmethod
     def of(cls, model: ChartModel[Any], read: Callable[[], Sequence[str]]) -> "Sources":
         texts, options = read(), model.options
-        setup = model.manifest.digest, model.sparse, options.pop_limit, options.raw, options.max_length
+        features = model.sparse, *functions_behind(model.weights)
+        setup = model.manifest.digest, *features, options.pop_limit, options.raw, options.max_length
         return cls(model, AtHome(read), len(texts), digest(map(repr, (setup, *texts)))[:32])
 
 

@@ -87,7 +87,7 @@ class Backend(NamedTuple):
     learn: Callable[[Any, Lesson, Path], None]
     """From a model and a lesson, writes the new model's folder."""
     algorithms: tuple[str, ...]
-    default: Callable[[Logbook], str]
-    """The algorithm for a log, if the user names none."""
+    default: Callable[[Any, Logbook, str | None], str]
+    """The algorithm for a model, a log and the option `--policy-over`, if the user names none."""
     options: Collection[str] = ()
     """Those of `SPECIAL_OPTIONS` that it takes."""

@@ -91,8 +91,11 @@ def _report(policy: LinearPolicy, redecoding: Redecoding, lesson: Lesson) -> Non
         log.info("reward model: micro error %.4f, macro error %.4f; best control %.2f", *errors)
 
 
-def _default_algorithm(logbook: Logbook) -> str:
-    return "cdc" if logbook.log_propensities is None else "cdr"
+def _default_algorithm(model: ChartModel[Any], logbook: Logbook, policy_over: str | None) -> str:
+    listed = definition_of(model, over=policy_over).over != "forest"
+    if logbook.log_propensities is None:
+        return "cdc" if listed else "dpm+r"
+    return "cdr" if listed else "ips+r"
 
 
 BACKEND = Backend(

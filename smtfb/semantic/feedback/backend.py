@@ -133,4 +133,4 @@ def _with_corrections(parser: Parser, lesson: Lesson, cases: Mapping[int, Case])
     )
 
 
-BACKEND = Backend(learn, ALGORITHMS, lambda _: "statements")
+BACKEND = Backend(learn, ALGORITHMS, lambda *_: "statements")

@@ -96,8 +96,9 @@ def test_learning_over_forests_gains_and_keeps_its_policy(demo_files, tmp_path):
     policy = {"policy_over": "forest", "policy_size": 300, "alpha": 5}
     smtfb.simulate_log(demo_files / "translator", **texts, output=tmp_path / "log", policy="stochastic", **policy)
     dev = {"dev_source": sources, "dev_reference": references}
-    options = {"log": tmp_path / "log", "algo": "ips+r", "epochs": 3, "jobs": 1, **dev, **policy}
+    options = {"log": tmp_path / "log", "epochs": 3, "jobs": 1, **dev, **policy}
     learnt = smtfb.learn(demo_files / "translator", output=tmp_path / "learnt", **options)
+    assert learnt.manifest.tuning[-1]["algo"] == "ips+r"
     assert definition_of(learnt) == PolicyDefinition("forest", 300, 5)
     before, after = (
         smtfb.simulate_log(model, **texts, output=tmp_path / "best", force=True).mean_reward
