@@ -65,6 +65,6 @@ def _report(scores: Sequence["Score"], summary: dict[str, float]) -> Iterator[st
         if each.p_value is not None:
             fields.append(f"p = {each.p_value:.4f}")
         yield "  ".join([each.output.ljust(width), *fields])
-    if summary:
+    if len(scores) > 2:  # Two outputs are a comparison, whose mean says nothing.
         yield "mean {mean:.2f}  standard deviation {standard_deviation:.2f}".format(**summary)
     yield scores[0].signature

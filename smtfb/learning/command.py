@@ -79,7 +79,8 @@ class CommandFeedback(FunctionFeedback):
     def _down(self) -> ResumableError:
         return ResumableError(
             f"the feedback command {excerpt(self._command)} gave no reply for {MOST_FAILURES} outputs in a row. It "
-            "must answer each line with one line, and flush. Mend it or raise --feedback-timeout; the run will resume"
+            "must keep running, answer each line with one line, and flush. Mend it, or raise --feedback-timeout if it "
+            "is slow; the run will resume"
         )
 
     def _stop(self, grace: float) -> None:

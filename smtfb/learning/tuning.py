@@ -12,6 +12,7 @@ from smtfb.decoding.results import Result, Tally
 from smtfb.decoding.weights import is_sparse
 from smtfb.errors import InputError
 from smtfb.learning.charts import Charts
+from smtfb.learning.drift import report_drift
 from smtfb.learning.examples import Example, ExampleSet, hold_out
 from smtfb.learning.feedback import SUCCESS, Feedback
 from smtfb.learning.history import History
@@ -74,7 +75,7 @@ class AnyTuning(ABC):
             examples, held = hold_out(examples, settings.held_out, settings.seed)
             log.info("no dev set: holding out %d of %d lines to pick the epoch", len(held), len(examples) + len(held))
         name = f"{'tuning' if held is examples else 'held-out'} {(self._feedback or self._metric).name}"
-        return train(
+        weights, history = train(
             self._learner(examples),
             Validation(name, lambda weights: self._score(held, weights)),
             Schedule(settings.epochs, settings.patience, settings.seed, must_update),
@@ -82,6 +83,12 @@ class AnyTuning(ABC):
             {"decoding": self._decoding, **({"feedback": self._asking} if self._feedback else {})},
             on_epoch,
         )
+        if self._feedback and history.best_epoch:
+            self._review(held, weights)
+        return weights, history
+
+    def _review(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> None:  # noqa: B027
+        """Report what the feedback, which alone has picked these weights, cannot see."""
 
     def _usable(self, data: ExampleSet) -> list[Example]:
         """Parse each example once, and leave out those that are blank or refused."""
@@ -168,6 +175,11 @@ class Tuning(AnyTuning):
         self._tried.weights.replace(weights)
         return self._each(partial(_measured, self._tried, measure), examples)
 
+    def _review(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> None:
+        if self._model.manifest.kind == "translator":
+            before, after = (list(self._measure_best(_output, examples, w)) for w in (self._model.weights, weights))
+            report_drift(before, after, [example.references for example in examples])
+
 
 def _hope(policy: LogLinearPolicy, k: int, feedback: Feedback, example: Example) -> str | None:
     candidates = policy.candidates(example, k)
@@ -175,6 +187,10 @@ def _hope(policy: LogLinearPolicy, k: int, feedback: Feedback, example: Example)
         if (feedback.reward(example, candidate.text) or 0) >= SUCCESS:
             return candidate.output
     return None
+
+
+def _output(_example: Example, best: Candidate | None) -> str:
+    return best.output if best else ""
 
 
 def _measured(policy: LogLinearPolicy, measure: Measure, example: Example) -> Any:

@@ -36,6 +36,11 @@ class Estimate(Appraisal):
     unreachable_share: float
     """Those that the model cannot produce at all."""
     systems: list[System]
+    learnt_from_log: bool
+
+    def doubts(self) -> list[str]:
+        fitted = "the model has learnt from these ratings, so they flatter it; use entries that `learn` has not seen"
+        return [*super().doubts(), *[fitted] * self.learnt_from_log]
 
     def as_object(self) -> dict[str, Any]:
         """For JSON."""
@@ -89,6 +94,7 @@ def estimate(
         outside_share=float(np.mean(found.probabilities == 0)),
         unreachable_share=float(np.mean(~found.reachable)),
         systems=logbook.by_system(found.reachable),
+        learnt_from_log=any(run.get("log") == logbook.digest for run in model.manifest.tuning),
     )
 
 

@@ -227,6 +227,13 @@ def test_the_logger_is_worth_its_log(run, demo_files, logs):
     assert found["unreachable_share"] == 0
 
 
+def test_estimate_doubts_the_log_that_the_model_has_learnt_from(learn, logs):
+    seen, unseen = entries(logs / "stochastic")[:60], entries(logs / "stochastic")[60:90]
+    learnt = learn(seen, epochs=1, work_dir=None)
+    assert "has learnt from these ratings" in smtfb.estimate(learnt, log=seen, resamples=10).doubts()[-1]
+    assert not smtfb.estimate(learnt, log=unseen, resamples=10).learnt_from_log
+
+
 def test_estimate_says_when_a_log_is_of_no_use(run, demo_files, logs, tmp_path):
     assert (
         "--sample --log" in run("estimate", demo_files / "translator", "--log", logs / "deterministic", code=2).stderr

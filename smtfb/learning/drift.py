@@ -1,0 +1,43 @@
+"""What tuning on feedback did to the translations besides raising their reward.
+
+Feedback says nothing about the qualities that it does not check, so a tuner is free to give them up. One that looks for
+certain words, for instance, is best satisfied by long outputs.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from smtfb.learning.metrics import METRICS
+from smtfb.progress import log
+
+LARGEST_LOSS = 2.0
+"""BLEU points against the references."""
+LARGEST_STRETCH = 0.05
+"""Of the outputs' length, which is the only sign of harm without references."""
+
+
+def report_drift(before: Sequence[str], after: Sequence[str], references: Sequence[Sequence[str]]) -> None:
+    """Compare the outputs of the starting and the tuned weights, and warn if they seem to have got worse."""
+    stretch = _length(after) / _length(before) - 1
+    if all(references):
+        old, new = _bleu(before, references), _bleu(after, references)
+        change, worse = f"from {old:.1f} to {new:.1f} BLEU", old - new > LARGEST_LOSS
+    else:
+        likeness = _bleu(after, [[output] for output in before])
+        change, worse = f"to {likeness:.1f} BLEU against the starting ones", abs(stretch) > LARGEST_STRETCH
+    report = f"the outputs that picked the epoch went {change}, and their length changed by {stretch:+.0%}"
+    if worse:
+        log.warning("%s. If that is unwanted, make the feedback fail outputs that stray far from the old ones", report)
+    else:
+        log.info("%s", report)
+
+
+def _length(outputs: Sequence[str]) -> int:
+    return sum(len(output.split()) for output in outputs) or 1
+
+
+def _bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+    bleu = METRICS["bleu"]
+    rows = [bleu.statistics([output], own) for output, own in zip(outputs, references, strict=True)]
+    return 100 * bleu.score(np.concatenate(rows))
