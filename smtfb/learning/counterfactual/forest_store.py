@@ -99,8 +99,8 @@ class ForestStore(Resident):
         needed = sources * self.edges * _BYTES_AN_EDGE
         if needed > (free := sum(self.workers.on_each(partial(_free_bytes, self.folder)).values())):
             raise ResumableError(
-                f"the forests of {sources:,} sources need about {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are "
-                "free; make room, give --work-dir on another disk, or lower --forest-edges"
+                f"the forests of {sources:,} sources need about {needed / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB "
+                "are free; make room, give --work-dir on another disk, or lower --forest-edges"
             )
 
     def each(self, model: ChartModel[Any], make: Callable[[Any], Forest], items: Iterable[Any]) -> Iterable[Forest]:
