@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 # What the tests and linters install. The tests of an extra that is left out are skipped, but `make lint` needs them all.
-EXTRAS ?= cluster,dev,neural,osm,web
+EXTRAS ?= cluster,lint,neural,osm,test,web
 TORCH ?= torch==2.13.0
 PYTEST_FLAGS ?= --numprocesses auto --maxprocesses 8 --dist loadfile
 BIN := $(VENV)/bin
@@ -28,7 +28,7 @@ lint: $(VENV)/.dev
 # The tests against a wheel that is built from the sdist, under $(PYTHON), with the newest or the lowest versions that
 # pyproject.toml allows. `neural` is left out by default, because PyPI's PyTorch brings gigabytes of CUDA libraries.
 # In the tests' subprocesses, the .pth file makes our deprecation warnings errors, and PYTHONSAFEPATH hides the source tree.
-WHEEL_EXTRAS ?= cluster,dev,osm,web
+WHEEL_EXTRAS ?= cluster,osm,test,web
 BUILD_REQUIREMENTS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 STRICT_WARNINGS := import warnings; warnings.filterwarnings("error", category=DeprecationWarning, module="smtfb")
 test-wheel: RESOLUTION := highest
@@ -51,7 +51,7 @@ sanitize:
 	tar -cf - --exclude='*.so' LICENSE Makefile README.md pyproject.toml setup.py docs ext grammars scripts smtfb tests \
 		| tar -xf - -C build/sanitize/main
 	ln -s $(abspath ../shared) build/sanitize/shared
-	SMTFB_FLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' $(MAKE) -C build/sanitize/main VENV=.venv EXTRAS=dev TORCH= .venv/.dev
+	SMTFB_FLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' $(MAKE) -C build/sanitize/main VENV=.venv EXTRAS=test TORCH= .venv/.dev
 	cd build/sanitize/main && ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" .venv/bin/pytest
 

@@ -1,4 +1,4 @@
-"""Forced decoding: the intersection of a chart with a target sentence or lattice, which is again a chart."""
+"""Forced decoding is the intersection of a chart with a target sentence or lattice, which is again a chart."""
 cimport cython
 from libc.stdint cimport int32_t
 from libcpp.algorithm cimport lower_bound, sort

@@ -10,7 +10,7 @@ import pytest
 import smtfb
 import town
 
-playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright, which the extra `dev` brings")
+playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright, which the extra `test` brings")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
 
