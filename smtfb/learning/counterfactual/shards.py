@@ -32,6 +32,8 @@ class Shard:
     """The logbook's numbers. Entries come source by source."""
     starts: Numbers
     """Where each source's entries start, and the last one's end."""
+    outputs: Numbers
+    """For each entry, the number of its output. A source that is often rated has the same few again and again."""
     read_outputs: Callable[[], Sequence[str]]
     outputs_name: str
 
@@ -39,11 +41,13 @@ class Shard:
     def of(cls, model: ChartModel[Any], logbook: Logbook, sources: Numbers) -> "Shard":
         by_source = list(map(logbook.entries_of, sources.tolist()))
         entries, starts = np.concatenate(by_source), np.cumsum([0, *map(len, by_source)])
-        outputs = partial(logbook.output_texts, entries)
-        name = digest(map(repr, (starts.tolist(), *outputs())))[:16]
-        return cls(
-            Sources.of(model, partial(logbook.source_texts, sources)), sources, entries, starts, AtHome(outputs), name
-        )
+        pairs = list(zip(logbook.sources[entries].tolist(), logbook.output_texts(entries), strict=True))
+        numbers = {pair: number for number, pair in enumerate(dict.fromkeys(pairs))}
+        outputs = np.array([numbers[pair] for pair in pairs])
+        read_outputs = partial(logbook.output_texts, entries[np.unique(outputs, return_index=True)[1]])
+        name = digest(map(repr, (starts.tolist(), *(text for _, text in pairs), len(numbers))))[:16]
+        texts = Sources.of(model, partial(logbook.source_texts, sources))
+        return cls(texts, sources, entries, starts, outputs, AtHome(read_outputs), name)
 
 
 def shards_of(logbook: Logbook, model: ChartModel[Any], stand_ins: Mapping[str, ChartModel[Any]]) -> list[Shard]:
@@ -85,7 +89,9 @@ class DecodedShard:
         """Its forest, and by each of its entries' places in the shard the derivations of the output, if it has any."""
         forests, logged = self.forests.open(), self.logged.open()
         for place, (start, end) in enumerate(pairwise(self.shard.starts.tolist())):
-            yield forests[place], {entry: logged[entry] for entry in range(start, end)}
+            outputs = self.shard.outputs[start:end].tolist()
+            derivations = {output: logged[output] for output in set(outputs)}
+            yield forests[place], {entry: derivations[output] for entry, output in enumerate(outputs, start)}
 
     def candidates(self, weights: Weights, definition: PolicyDefinition, columns: Columns) -> Candidates:
         """The policy's set for each source, and the logged outputs that it lacks."""
@@ -116,7 +122,6 @@ def _logged_forests(shard: Shard, file: ForestFile, store: ForestStore) -> Itera
     model, texts, forests = shard.texts.model, shard.texts.read(), file.open()
     prepared = lru_cache(8)(model.prepare)
 
-    @lru_cache(64)
     def derivations(logged: tuple[int, str]) -> Forest:
         place, output = logged
         forest = forests[place]
@@ -124,5 +129,6 @@ def _logged_forests(shard: Shard, file: ForestFile, store: ForestStore) -> Itera
             found = force_text(model, prepared(texts[place]), output, store.weights).forest
         return prune(found, store.weights, _LOGGED_EDGES) if forest and found else empty_forest(model)
 
-    places = np.repeat(np.arange(len(texts)), np.diff(shard.starts)).tolist()
-    return store.each(model, derivations, zip(places, shard.read_outputs(), strict=True))
+    places = np.repeat(np.arange(len(texts)), np.diff(shard.starts))
+    firsts = np.unique(shard.outputs, return_index=True)[1]
+    return store.each(model, derivations, zip(places[firsts].tolist(), shard.read_outputs(), strict=True))
