@@ -12,7 +12,7 @@ from smtfb.text.lines import TextFile
 HEADER_WITHIN = 20
 """Lines. A title and notes may stand above the header."""
 
-_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 
 
 class Layout(NamedTuple):
