@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.parsers import expat
 
 import osmium
 import shapely
+from xopen import xopen
 
 from smtfb.errors import InputError
 from smtfb.semantic.nlmaps.geometry import Shape
@@ -97,21 +99,37 @@ class OsmFile:
         found = self._read(osmium.osm.NODE, lambda node: (node.id, node.location))
         return {id_: location for id_, location in found if id_ < 0}
 
+    @cached_property
+    def _deleted(self) -> set[tuple[str, int]]:
+        """The editor JOSM saves a deleted object with a mark that osmium does not read. By type's letter and id."""
+        deleted = set()
+
+        def note(name: str, attributes: dict[str, str]) -> None:
+            if attributes.get("action") == "delete":
+                deleted.add((name[0], int(attributes.get("id", 0))))
+
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = note
+        with xopen(self.path, "rb", threads=0) as stream:
+            parser.ParseFile(stream)
+        return deleted
+
     def _read(self, entities: Any, convert: Callable[[Any], Any], *handlers: Any) -> Iterator[Any]:
         try:
             file = osmium.io.File(str(self.path.resolve()), self._format)
             with osmium.io.Reader(file, entities, osmium.io.ThreadPool(1, 4)) as reader:
                 if reader.header().has_multiple_object_versions:
                     raise InputError(f"{self.path} holds the history of objects; import a plain extract")
+                edited = self._format != "pbf" and reader.header().get("generator").startswith("JOSM")
                 objects: Iterable[Any] = osmium.OsmFileIterator(reader, *handlers)
                 for found in objects:
                     if abs(found.id) >= LARGEST_ID:
                         raise InputError(f"{self.path} has the id {found.id}; the largest is {LARGEST_ID - 1}")
-                    if found.visible:
+                    if found.visible and not (edited and (found.type_str(), found.id) in self._deleted):
                         yield convert(found)
         except InputError:
             raise
-        except (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError) as error:
+        except (RuntimeError, ValueError, IndexError, EOFError, expat.ExpatError, osmium.InvalidLocationError) as error:
             if os.strerror(errno.ENOSPC) in str(error):  # osmium reports a full disk as it does a bad file.
                 raise OSError(f"cannot write the index of nodes: {error}") from None
             reason = re.sub(r"[^ -~]", "?", str(error))[:200]

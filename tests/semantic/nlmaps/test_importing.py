@@ -52,6 +52,14 @@ def test_an_editors_negative_ids(imported):
     assert [feature["id"] for feature in database.answer(CAFES).geojson["features"]] == ["node/-2", "node/-1"]
 
 
+def test_what_was_deleted_in_an_editor_is_left_out(imported):
+    cafe = '<node id="{}" {} lat="0" lon="0"><tag k="amenity" v="cafe"/></node>'.format
+    deleted_way = '<way id="1" action="delete"><nd ref="1"/><tag k="amenity" v="cafe"/></way>'
+    saved = f"""<osm version="0.6" generator="JOSM">{cafe(1, "")}{cafe(2, "action='delete'")}{deleted_way}</osm>"""
+    found = imported("edited.osm", saved.encode()).answer("query(nwr(keyval('amenity','cafe')),qtype(count))")
+    assert [feature["id"] for feature in found.geojson["features"]] == ["node/1"]
+
+
 def test_a_way_that_is_cut_off_keeps_what_is_there(imported):
     nodes = [f'<node id="{id_}" lat="0" lon="{id_ / 100}"/>' for id_ in (1, 2, 8, 9)]
     refs = {1: (1, 2, 5, 8, 9), 2: (5, 6), 3: (1, 5)}
