@@ -19,7 +19,7 @@ SHOWN = 4
 def demo(folder: str | None, seed: int, as_json: bool, jobs: int | None) -> None:
     """Run the whole pipeline on built-in synthetic data, and show what learning from answers changes.
 
-    With DIR, the data and the models are left there.
+    The data and the models are left in DIR if that is new or empty, and otherwise in a new folder inside it.
     """
     from smtfb.pipeline.demo import COMMANDS, demo
 
@@ -28,7 +28,9 @@ def demo(folder: str | None, seed: int, as_json: bool, jobs: int | None) -> None
         options.print_lines([options.to_json({**asdict(result), "changes": [c._asdict() for c in result.changes]})])
         return
     lines = ["", f"Tuning turned {len(result.changes)} wrong answers into right ones, such as:"]
-    for change in list({tuple(c.question.split()[:-2]): c for c in result.changes}.values())[:SHOWN]:
+    # A question ends in a name and a question mark. Show one for each wording before those.
+    by_wording = {tuple(change.question.split()[:-2]): change for change in result.changes}
+    for change in list(by_wording.values())[:SHOWN]:
         lines += ["", f"  {change.question}", f"    before: {change.before}", f"    after:  {change.after}"]
         lines.append(f"    answer: {change.answer}")
     lines += ["", f"Answer F1 on the synthetic test questions: {result.before:.1f} before, {result.after:.1f} after"]

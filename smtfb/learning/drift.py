@@ -22,11 +22,11 @@ def report_drift(before: Sequence[str], after: Sequence[str], references: Sequen
     stretch = _length(after) / _length(before) - 1
     if all(references):
         old, new = _bleu(before, references), _bleu(after, references)
-        change, worse = f"from {old:.1f} to {new:.1f} BLEU", old - new > LARGEST_LOSS
+        change, worse = f"went from {old:.1f} to {new:.1f}", old - new > LARGEST_LOSS
     else:
         likeness = _bleu(after, [[output] for output in before])
-        change, worse = f"to {likeness:.1f} BLEU against the starting ones", abs(stretch) > LARGEST_STRETCH
-    report = f"the outputs that picked the epoch went {change}, and their length changed by {stretch:+.0%}"
+        change, worse = f"against the old ones is {likeness:.1f}", abs(stretch) > LARGEST_STRETCH
+    report = f"the outputs' length changed by {stretch:+.0%}, and their BLEU {change}"
     if worse:
         log.warning("%s. If that is unwanted, make the feedback fail outputs that stray far from the old ones", report)
     else:

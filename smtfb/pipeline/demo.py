@@ -2,10 +2,10 @@
 
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from smtfb.errors import InputError
 from smtfb.metrics.answers import answer_scores, same_answer
@@ -15,7 +15,9 @@ from smtfb.pipeline.parsing import train_parser
 from smtfb.pipeline.train import train
 from smtfb.pipeline.tune import tune
 from smtfb.progress import log
+from smtfb.semantic.database import Database
 from smtfb.text.lines import StrPath, read_parallel
+from smtfb.training.model import Model
 
 EPOCHS = 5
 
@@ -60,9 +62,8 @@ def demo(folder: StrPath | None = None, *, seed: int = 1, jobs: int | None = Non
     """
     if folder is None:
         with tempfile.TemporaryDirectory(prefix="smtfb-demo-") as temporary:
-            return DemoResult(*_run(Path(temporary), seed, jobs), None)
-    fresh = _fresh_folder(Path(folder))
-    return DemoResult(*_run(fresh, seed, jobs), str(fresh))
+            return replace(_run(Path(temporary), seed, jobs), folder=None)
+    return _run(_fresh_folder(Path(folder)), seed, jobs)
 
 
 def _fresh_folder(folder: Path) -> Path:
@@ -78,7 +79,7 @@ def _fresh_folder(folder: Path) -> Path:
     return fresh
 
 
-def _run(folder: Path, seed: int, jobs: int | None) -> tuple[float, float, list[Change]]:
+def _run(folder: Path, seed: int, jobs: int | None) -> DemoResult:
     write_demo_data(folder, seed)
     log.info("1. Training a German-English translator on synthetic general text")
     translator = train(
@@ -116,6 +117,12 @@ def _run(folder: Path, seed: int, jobs: int | None) -> tuple[float, float, list[
         seed=seed,
         jobs=jobs,
     )
+    return _compare(translator, tuned, parser, database, folder, jobs)
+
+
+def _compare(
+    translator: Model[Any], tuned: Model[Any], parser: Model[Any], database: Database, folder: Path, jobs: int | None
+) -> DemoResult:
     questions, gold = read_parallel([folder / "test.de", folder / "test.answers"], ["questions", "answers"])
     before, after = (model.translate(questions, jobs=jobs) for model in (translator, tuned))
     old, new = (list(map(database.execute, parser.translate(english, jobs=jobs))) for english in (before, after))
@@ -124,4 +131,4 @@ def _run(folder: Path, seed: int, jobs: int | None) -> tuple[float, float, list[
         for line, right in enumerate(gold)
         if same_answer(new[line], right) and not same_answer(old[line], right)
     ]
-    return 100 * answer_scores(old, gold).f1, 100 * answer_scores(new, gold).f1, changes
+    return DemoResult(100 * answer_scores(old, gold).f1, 100 * answer_scores(new, gold).f1, changes, str(folder))

@@ -36,4 +36,4 @@ def test_tuning_reports_that_the_feedback_has_shortened_the_outputs(demo_files, 
     caplog.set_level(logging.INFO, "smtfb")
     settings = {"source": demo_files / "few.de", "epochs": 2, "held_out": 0}
     smtfb.tune(demo_files / "translator", algo="ramp", feedback=is_short, output=tmp_path / "tuned", **settings)
-    assert "their length changed by -" in caplog.text
+    assert "length changed by -" in caplog.text

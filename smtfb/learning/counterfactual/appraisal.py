@@ -15,6 +15,8 @@ from smtfb.metrics.significance import CONFIDENCE
 
 LEAST_SAMPLE = 100
 """An effective sample size below which percentile intervals are too narrow."""
+LARGE_WEIGHT = 20
+"""Above this, a small effective sample size is likely to be the work of a few entries."""
 LEAST_COVERAGE = 0.5
 """Of the policy's probability, which must lie on outputs that the logger could have shown."""
 
@@ -46,7 +48,8 @@ class Appraisal:
             return ["the policy gives none of the logged outputs any probability"]
         doubts = []
         if self.effective_sample_size < LEAST_SAMPLE:
-            doubts.append(f"the weights leave the worth of only {self.effective_sample_size:.0f} entries; log more")
+            remedy = "log more" + ", or limit the largest weights with --clip" * (self.largest_weight > LARGE_WEIGHT)
+            doubts.append(f"the weights leave the worth of only {self.effective_sample_size:.0f} entries; {remedy}")
         if self.mean_weight < LEAST_COVERAGE:
             doubts.append(
                 f"about {1 - self.mean_weight:.0%} of the policy's outputs are ones that the logging system does not "
