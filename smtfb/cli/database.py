@@ -51,7 +51,10 @@ def database() -> None:
 @options.force
 @options.quiet
 def import_(file: str, output: str, original_faults: bool, encoding: str, force: bool) -> None:
-    """Import FILE: an OpenStreetMap extract (.osm.pbf, .osm, .osm.gz, .osm.bz2), or GeoQuery's geobase.pl."""
+    """Make a database from a map or from GeoQuery's facts.
+
+    FILE is an OpenStreetMap extract (.osm.pbf, .osm, .osm.gz, .osm.bz2), or like GeoQuery's geobase.pl.
+    """
     from smtfb.pipeline.databases import import_database
 
     import_database(file, output, force=force, encoding=encoding, original_faults=original_faults)

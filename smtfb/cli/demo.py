@@ -17,7 +17,9 @@ SHOWN = 4
 @options.jobs
 @options.quiet
 def demo(folder: str | None, seed: int, as_json: bool, jobs: int | None) -> None:
-    """Run the whole pipeline on built-in synthetic data, and show what learning from answers changes.
+    """Run the whole pipeline on built-in synthetic data.
+
+    It shows what learning from answers changes.
 
     The data and the models are left in DIR if that is new or empty, and otherwise in a new folder inside it.
     """

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 @click.option("--policy", type=click.Choice(VALUED_POLICIES), default="sampling", help="How MODEL would be served.")
 @log_options.columns
 @log_options.reward_range
-@click.option("--clip", type=float, help="The largest importance weight: less variance, for some bias.")
-@click.option("--resamples", default=RESAMPLES, help="For the intervals.")
-@click.option("--work-dir", metavar="DIR", help="Where candidates wait.  [default: the system's temporary folder]")
+@click.option("--clip", type=float, help="Limit importance weights to this, for less variance and some bias.")
+@click.option("--resamples", default=RESAMPLES, help="Bootstrap samples for the 95% intervals.")
+@click.option("--work-dir", metavar="DIR", help="For temporary files.  [default: the system's temporary folder]")
 @log_options.policy
 @options.model_options
 @options.seed
@@ -30,7 +30,10 @@ if TYPE_CHECKING:
 @options.jobs
 @options.quiet
 def estimate(model: str, log: str, encoding: str, as_json: bool, **others: Any) -> None:
-    """Estimate the mean reward that MODEL would earn, from another system's log."""
+    """Estimate from a log how MODEL would be rated.
+
+    The log must be of sampled outputs, such as `translate --sample --log` writes, and new to MODEL.
+    """
     from smtfb.pipeline.estimate import estimate
 
     opened = options.load_model(model, others)

@@ -28,7 +28,10 @@ def generate(
     seed: int,
     force: bool,
 ) -> None:
-    """Write synthetic English questions and their parses about an OpenStreetMap extract or its database."""
+    """Write synthetic questions about a map, with their parses.
+
+    The map is an OpenStreetMap extract or its database. The questions are English.
+    """
     from smtfb.pipeline.generate import generate_pairs
 
     tables = options.text_files(phrases, encoding)

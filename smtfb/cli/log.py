@@ -45,7 +45,10 @@ def log() -> None:
 @options.cluster
 @options.quiet
 def simulate(model: str, source: str, reference: tuple[str, ...], encoding: str, as_json: bool, **given: Any) -> None:
-    """Log MODEL's outputs, rated against references: by sentence BLEU, or for a parser by exact match."""
+    """Log MODEL's outputs, rated against references.
+
+    A translation is rated by sentence BLEU, and a parse by exact match.
+    """
     from smtfb.pipeline.logs import simulate_log
 
     loaded = options.load_model(model, given)

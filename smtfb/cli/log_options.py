@@ -46,17 +46,17 @@ _POLICY = (
     click.option(
         "--policy-over",
         type=click.Choice(["strings", "derivations", "forest"]),
-        help="The set that the policy draws from.  [default: the model's, or strings]",
+        help="What outputs are sampled from.  [default: the model's, or strings]",
     ),
     click.option(
         "--policy-size",
         type=click.IntRange(1, MAX_KBEST),
-        help="Its size.  [default: the model's, or 50 strings, 1000 derivations, 2000 edges]",
+        help="How many of those.  [default: the model's, or 50 strings, 1000 derivations, 2000 edges]",
     ),
     click.option(
         "--alpha",
         type=click.FloatRange(0, min_open=True),
-        help="Scales the scores: higher explores less.  [default: the model's]",
+        help="Multiplies the scores in sampling: higher explores less.  [default: the model's]",
     ),
 )
 

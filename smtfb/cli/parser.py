@@ -31,9 +31,13 @@ def parser() -> None:
 @click.option("--names", type=options.FILE, help="Names: one a line, or a table of types and spellings.")
 @click.option("--backend", type=click.Choice(["chart", "neural"]), default="chart", help="Kind of parser.")
 @click.option("--epochs", type=int, help="Neural: passes over the pairs.  [default: by their number]")
-@click.option("--hidden-size", type=int, help=f"Neural: the GRUs' units.  [default: {NeuralSettings.hidden_size}]")
+@click.option("--hidden-size", type=int, help=f"Neural: units in each GRU.  [default: {NeuralSettings.hidden_size}]")
 @click.option("--batch-size", type=int, help=f"Neural: pairs between updates.  [default: {NeuralSettings.batch_size}]")
-@click.option("--learning-rate", type=float, help=f"Neural: Adam's peak.  [default: {NeuralSettings.learning_rate}]")
+@click.option(
+    "--learning-rate",
+    type=float,
+    help=f"Neural: Adam's highest learning rate.  [default: {NeuralSettings.learning_rate}]",
+)
 @click.option("--output", required=True, metavar="PARSER", help="The model folder to write.")
 @options.encoding
 @options.seed
@@ -79,7 +83,9 @@ def train(
 @parser.command()
 @click.argument("chart", metavar="CHART_PARSER")
 @click.argument("neural", metavar="NEURAL_PARSER")
-@click.option("--weight", type=float, help=f"Of the neural score; the chart's has 1.  [default: {NEURAL_WEIGHT}]")
+@click.option(
+    "--weight", type=float, help=f"The weight of the neural score; the chart parser's is 1.  [default: {NEURAL_WEIGHT}]"
+)
 @click.option("--dev-questions", type=options.FILE, help="Fit the weight to these, which neither parser has seen.")
 @click.option("--dev-parses", type=options.FILE, help="Their parses.")
 @click.option("--output", required=True, metavar="PARSER", help="The model folder to write.")
@@ -87,7 +93,10 @@ def train(
 @options.force
 @options.quiet
 def combine(chart: str, neural: str, encoding: str, **others: Any) -> None:
-    """Make a parser that ranks a chart parser's best parses with a neural parser's help."""
+    """Combine a chart parser and a neural parser.
+
+    The neural parser helps to rank the chart parser's best parses.
+    """
     from smtfb.pipeline.combine import combine_parsers
 
     for name in ("dev_questions", "dev_parses"):

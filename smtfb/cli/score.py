@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     help="What to measure.",
 )
 @click.option(
-    "--reference", "references", type=options.FILE, multiple=True, required=True, help="Right lines; may be repeated."
+    "--reference",
+    "references",
+    type=options.FILE,
+    multiple=True,
+    required=True,
+    help="The references, line by line; may be repeated.",
 )
 @click.option("--tokenized", is_flag=True, help="Split on white space and change nothing.")
 @click.option("--lowercase", is_flag=True, help="Ignore case.")

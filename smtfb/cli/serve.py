@@ -19,11 +19,13 @@ from smtfb.cli.parser import threshold
 @click.option("--tile-credit", metavar="TEXT", help="What the tiles' licence asks to show, besides OpenStreetMap.")
 @click.option("--host", default="127.0.0.1", help="The address to listen on. Whoever reaches it can give feedback.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, help="The port to listen on; 0 picks a free one.")
-@click.option("--allow-host", multiple=True, metavar="NAME", help="A name of this server, besides localhost.")
+@click.option(
+    "--allow-host", multiple=True, metavar="NAME", help="Also answer requests for this host name, besides localhost."
+)
 @options.encoding
 @options.quiet
 def serve(questions: str | None, encoding: str, host: str, port: int, **others: Any) -> None:
-    """Serve a page that answers questions and logs feedback for `smtfb learn`. Its address goes to standard output."""
+    """Serve a page that answers questions and logs feedback. Its address goes to standard output."""
     from smtfb.extras import require
 
     require("web", "`smtfb serve`")

@@ -61,7 +61,10 @@ def align(
 @click.option("--force", is_flag=True, help="Replace an ARPA file.")
 @options.quiet
 def lm(order: int, input_file: str, output: str, encoding: str, force: bool) -> None:
-    """Estimate a modified Kneser-Ney language model from tokenised text."""
+    """Estimate a language model from tokenised text.
+
+    The smoothing is modified Kneser-Ney.
+    """
     from smtfb.pipeline.steps import estimate_language_model
 
     estimate_language_model(TextFile(input_file, encoding), output, order=order, force=force)

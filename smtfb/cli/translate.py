@@ -24,7 +24,7 @@ from smtfb.text.lines import TextFile
 @click.option("--explain", is_flag=True, help="Show each output's tree of rules, and what each feature adds.")
 @recording_options
 @options.model_options
-@click.option("--tokenized", is_flag=True, help="Insist that the model takes tokenised text, which it remembers.")
+@click.option("--tokenized", is_flag=True, help="Only checks that the model was trained with --tokenized.")
 @options.encoding
 @options.as_json
 @options.jobs
@@ -63,9 +63,9 @@ def translate(
 
 @click.command()
 @click.option(
-    "--config", "-c", type=options.FILE, required=True, help="A cdec.ini. Its paths are from the working folder."
+    "--config", "-c", type=options.FILE, required=True, help="A cdec.ini. Its paths are relative to the working folder."
 )
-@click.option("--weights", "-w", type=options.FILE, help="Weights, if the configuration names none or others.")
+@click.option("--weights", "-w", type=options.FILE, help="Weights to use in place of the configuration's.")
 @click.option("--input", "-i", "input_file", type=options.FILE, help="Sentences, lattices or <seg> lines.")
 @options.kbest
 @options.all_derivations

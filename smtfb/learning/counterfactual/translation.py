@@ -88,7 +88,7 @@ def _report(policy: LinearPolicy, redecoding: Redecoding, lesson: Lesson) -> Non
     if refused := sum(map_tables(lesson.workers, lambda table: int(table.load().undecoded.sum()), redecoding.tables)):
         log.warning("%s: skipped %d sources that are past --max-length", logbook.name, refused)
     if redecoding.reward_model and (errors := redecoding.reward_model.errors):
-        log.info("reward model: micro error %.4f, macro error %.4f; best control %.2f", *errors)
+        log.info("the reward model misses a rating by %.4f on average, and their mean by %.4f; c = %.2f", *errors)
 
 
 def _default_algorithm(model: ChartModel[Any], logbook: Logbook, policy_over: str | None) -> str:
