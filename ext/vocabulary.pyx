@@ -90,9 +90,13 @@ cdef class Vocabulary:
         return (b"" if self.parent is None else self.parent.to_bytes()) + <bytes>self.text
 
     @staticmethod
-    def from_bytes(bytes text):
-        cdef Vocabulary vocabulary = Vocabulary()
+    def from_bytes(bytes text, Vocabulary parent=None):
+        """Raises ValueError unless the text is distinct words in UTF-8, each followed by a newline."""
+        cdef Vocabulary vocabulary = Vocabulary(parent)
+        text.decode()
         vocabulary.intern_lines(text, len(text))
+        if vocabulary.text.size() != <size_t>len(text) or vocabulary.find("") >= vocabulary.first:
+            raise ValueError("a word is empty, repeated or cut off")
         return vocabulary
 
     cdef int intern_lines(self, const char* text, size_t size) except -1 nogil:

@@ -18,9 +18,10 @@ from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS, store_language_m
 from smtfb.errors import InputError
 from smtfb.storage.arrays import Arrays, load_arrays, save_arrays
 from smtfb.storage.outputs import digest
+from smtfb.storage.vocabulary import load_vocabulary, save_vocabulary
 from smtfb.text.corpus import Corpus
 from smtfb.training.alignment import align
-from smtfb.training.folder import copy_model, load_vocabulary, save_vocabulary
+from smtfb.training.folder import copy_model
 from smtfb.training.index import build_index, indexed_pair
 from smtfb.training.kneser_ney import estimate
 from smtfb.training.links import Alignment, unusable_pairs

@@ -14,12 +14,13 @@ from smtfb.errors import InputError
 from smtfb.progress import log
 from smtfb.storage.arrays import load_arrays, save_arrays
 from smtfb.storage.outputs import replacing
+from smtfb.storage.vocabulary import save_vocabulary
 from smtfb.text.corpus import Corpus
 from smtfb.text.form import Form
 from smtfb.text.lines import StrPath, Text
 from smtfb.text.spelling import Spellings
 from smtfb.training.alignment import align
-from smtfb.training.folder import WEIGHTS, Manifest, save_vocabulary
+from smtfb.training.folder import WEIGHTS, Manifest
 from smtfb.training.index import build_index
 from smtfb.training.kneser_ney import estimate
 from smtfb.training.limits import DEFAULT_MAX_LENGTH, DEFAULT_SYMMETRIZATION

@@ -5,7 +5,7 @@ import pytest
 
 from smtfb._ext.features import FeatureFunctions
 from smtfb._ext.grammar import Grammar
-from smtfb._ext.language_model import ScorerModel
+from smtfb._ext.kenlm_model import KenlmModel
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
 from smtfb.decoding.arpa import read_arpa
@@ -58,8 +58,8 @@ def test_kenlm_itself_behind_the_same_interface(reference):
     """kenlm opens an ARPA file as it does a binary, which only KenLM's own programs can write."""
     path, chance = reference / "kenlm/test.arpa", random.Random(2)
     ours, theirs = open_with_kenlm(path), kenlm.Model(str(path))
-    assert isinstance(ours, ScorerModel)
-    for words in sentences(path, chance, 100):
+    assert isinstance(ours, KenlmModel)
+    for words in sentences(path, chance, 500):
         scores = scores_by_bracketing(ours, words, chance)
         assert scores == pytest.approx([theirs.score(" ".join(words))] * len(scores), abs=1e-4), words
 
