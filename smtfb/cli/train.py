@@ -93,7 +93,7 @@ def extract(model: str, input_file: str, raw: bool, max_length: int, encoding: s
     Prints the lines as the <seg> input that cdec and `smtfb decode` take, which is also kept as DIR/input.sgm.
     """
     from smtfb.pipeline.extract import extract
-    from smtfb.pipeline.load import load
+    from smtfb.pipeline.load import load_rules
 
-    opened = load(model, raw=raw, max_length=max_length)
+    opened = load_rules(model, raw=raw, max_length=max_length)
     options.print_lines(extract(opened, TextFile(input_file, encoding), **others))

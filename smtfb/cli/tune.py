@@ -7,7 +7,7 @@ from click.core import ParameterSource
 
 from smtfb.cli import options
 from smtfb.learning.algorithms import ALGORITHMS
-from smtfb.learning.settings import FEATURE_SETS, FEEDBACK_TIMEOUT, METRIC_NAMES, OPTIMIZER_NAMES, TuneSettings
+from smtfb.learning.settings import FEEDBACK_TIMEOUT, METRIC_NAMES, OPTIMIZER_NAMES, TuneSettings
 from smtfb.text.lines import TextFile
 
 
@@ -30,7 +30,11 @@ from smtfb.text.lines import TextFile
 @click.option("--held-out", default=TuneSettings.held_out, help="The share that picks the epoch without a dev set.")
 @click.option("--output", required=True, metavar="MODEL2", help="The folder to write.")
 @click.option("--adapt", is_flag=True, help="Also learn rules and LM text from the references, or else from successes.")
-@click.option("--features", type=click.Choice(FEATURE_SETS), help="[default: sparse; for mira and pro, the model's]")
+@click.option(
+    "--features",
+    metavar="LIST",
+    help="dense or sparse, and custom functions, parted by commas.  [default: sparse; for mira and pro, the model's]",
+)
 @click.option("--epochs", default=TuneSettings.epochs, help="Passes over the sentences.")
 @click.option("--patience", type=int, help="Stop after this many epochs without a gain.")
 @click.option("--kbest", default=TuneSettings.kbest, help="Distinct candidates for each sentence.")

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Iterator
 
 from smtfb._ext.chart import Chart
-from smtfb._ext.features import FeatureFunctions
 from smtfb._ext.grammar import Grammar
 from smtfb._ext.grammar_text import GrammarReader
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb.decoding.cdec_config import CdecConfig
 from smtfb.decoding.cdec_input import Segment, read_segment
 from smtfb.decoding.decoder import UNLIMITED, Decoder, glue_grammar
+from smtfb.decoding.feature_functions import feature_functions
 from smtfb.decoding.language_models import read_language_model
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
 from smtfb.decoding.results import Hypothesis, Result, length_refusal
@@ -44,7 +44,7 @@ class CdecSystem:
     def __init__(self, config: CdecConfig, weights: Text) -> None:
         self.config, self.weights, self._weights_file = config, read_weights(weights), name_of(weights, "weights")
         models = {name: read_language_model(path) for name, path in config.language_models.items()}
-        functions = FeatureFunctions(Vocabulary(), models, config.functions)
+        functions = feature_functions(Vocabulary(), models, config.functions)
         vocabulary = Vocabulary(functions.vocabulary)
         grammars = [
             read_grammar(path, Grammar(functions, vocabulary, config.scfg_max_span_limit)) for path in config.grammars

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from smtfb._ext.features import FUNCTIONS
+from smtfb.decoding.feature_functions import custom_functions
 from smtfb.decoding.language_models import MAX_LANGUAGE_MODELS
 from smtfb.decoding.limits import DEFAULT_POP_LIMIT, MAX_KBEST
 from smtfb.errors import InputError, excerpt
@@ -82,8 +83,8 @@ class CdecConfig:
     def _add_function(self, name: str, *arguments: str) -> None:
         if name == "KLanguageModel":
             self._add_language_model(list(arguments))
-        elif name not in FUNCTIONS:
-            supported = ", ".join(("KLanguageModel", *FUNCTIONS))
+        elif name not in (known := (*FUNCTIONS, *custom_functions())):
+            supported = ", ".join(("KLanguageModel", *known))
             raise ValueError(f"the feature function {excerpt(name)} is not supported; only {supported}")
         elif name in self.functions:
             raise ValueError(f"{name} is given twice; remove one")

@@ -15,12 +15,12 @@ from smtfb.decoding.cdec_input import write_segment
 from smtfb.decoding.results import Result, Tally
 from smtfb.parallel import ordered_map
 from smtfb.pipeline.inputs import paths_among
-from smtfb.pipeline.load import ModelOrPath, opened
+from smtfb.pipeline.load import ModelOrPath, load_rules, opened
 from smtfb.progress import track
 from smtfb.spares import Spares
 from smtfb.storage.outputs import MANIFEST, whole_output
 from smtfb.text.lines import NamedLines, StrPath, Text
-from smtfb.training.model import RefusedError
+from smtfb.training.model import Model, RefusedError
 from smtfb.training.rule_settings import LOOSE, RuleSettings
 from smtfb.training.translator import KIND, Translator
 
@@ -42,7 +42,7 @@ def extract(
     Words are taken as they are, without back-off, because the grammars are for a decoder that has none. An
     over-long line gets an empty grammar, and is an error once all else is written.
     """
-    translator = cast("Translator", opened(model, KIND))
+    translator = cast("Translator", opened(model if isinstance(model, Model) else load_rules(model), KIND))
     lines = NamedLines.of(text, "input")
     translator.check_sources(lines, lines.name)
     grammars = _Grammars(translator, _settings(translator, loose, sample_size), leave_one_out)

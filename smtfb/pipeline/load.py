@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from smtfb.decoding.limits import DEFAULT_MAX_LENGTH
+from smtfb.decoding.results import Scored
 from smtfb.errors import InputError, excerpt
 from smtfb.extras import require
 from smtfb.text.lines import StrPath
@@ -30,9 +31,17 @@ def load(
     pop_limit: int | None = None,
     raw: bool = False,
     max_length: int = DEFAULT_MAX_LENGTH,
-) -> Model[Any]:
+) -> Model[Scored]:
     """Open a translator or a parser. Its large arrays are mapped, not read, and nothing is written to its folder."""
-    folder = Path(path)
+    return _open(Path(path), Options(weights, pop_limit, raw, max_length))
+
+
+def load_rules(path: StrPath, *, raw: bool = False, max_length: int = DEFAULT_MAX_LENGTH) -> Model[Scored]:
+    """Open a translator for `extract`: without its weights and its language models."""
+    return _open(Path(path), Options({}, raw=raw, max_length=max_length, rules_only=True))
+
+
+def _open(folder: Path, options: Options) -> Model[Scored]:
     manifest = Manifest.load(folder)
     if (described := f"{manifest.backend} {manifest.kind}") not in _KINDS:
         raise InputError(f"{folder} is a model of the unknown kind {excerpt(described)}; upgrade smtfb")
@@ -40,12 +49,11 @@ def load(
         require("neural", f"the {described} {folder}")
     module, name = _KINDS[described]
     kind: type[Model[Any]] = getattr(import_module(module), name)
-    options = Options(weights, pop_limit, raw, max_length)
     try:
         return kind(folder.absolute(), manifest, options)
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise damaged(folder, error) from None
 
 

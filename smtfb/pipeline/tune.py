@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from smtfb.decoding.results import Scored
 from smtfb.errors import InputError
 from smtfb.learning.algorithms import ALGORITHMS, named_objective
 from smtfb.learning.examples import ExampleSet
@@ -14,7 +15,7 @@ from smtfb.learning.feedback import Feedback
 from smtfb.learning.history import History
 from smtfb.learning.loop import Observer
 from smtfb.learning.objective import Objective
-from smtfb.learning.settings import FEEDBACK_TIMEOUT, TuneSettings
+from smtfb.learning.settings import FEATURE_SETS, FEEDBACK_TIMEOUT, TuneSettings
 from smtfb.learning.tuning import Tuning, with_features
 from smtfb.neural import settings as neural
 from smtfb.parallel import ClusterAddress, Workers
@@ -28,6 +29,7 @@ from smtfb.text.lines import StrPath, Text
 from smtfb.training.chart_model import ChartModel
 from smtfb.training.folder import copy_model
 from smtfb.training.model import Model
+from smtfb.training.translator import Translator
 
 if TYPE_CHECKING:
     from smtfb.neural.parser import NeuralParser
@@ -85,7 +87,7 @@ def tune(
     jobs: int | None = None,
     cluster: ClusterAddress = None,
     **settings: Any,
-) -> Model[Any]:
+) -> Model[Scored]:
     """Tune a model's weights, write the result to the new folder `output`, and open it.
 
     `algo` is an algorithm's name, an objective function, or a `.py` file that defines `objective`. Feedback comes from
@@ -93,7 +95,7 @@ def tune(
     `feedback(source, output)`, which returns a reward from 0 to 1, or None for no verdict; or from a
     `feedback_command`. `settings` are the fields of `TuneSettings`. The same call resumes a run that was interrupted.
     """
-    model = opened(model)
+    model, settings["features"] = _with_custom_features(opened(model), settings.get("features"))
     chosen = _settings_for(model, algo, settings)
     files = _Files(source, each_text(reference), answers, parses)
     dev_files = _Files(dev_source, each_text(dev_reference), dev_answers, dev_parses)
@@ -142,6 +144,16 @@ def _tune_network(parser: "NeuralParser", task: _Task, work: Work, jobs: int | N
         tuning = NeuralTuning(parser, task.settings, task.feedback)
         parameters, history = tuning.run(task.data, task.dev, work.checkpoints, on_epoch=task.on_epoch)
     parser.write_learnt(parameters, history, _public(task.run), work.result)
+
+
+def _with_custom_features(model: Model[Any], features: str | None) -> tuple[Model[Any], str | None]:
+    """The model with a weight for each feature of the functions that `--features` lists, and the rest of that list."""
+    names = features.split(",") if features else []
+    if functions := [name for name in names if name not in FEATURE_SETS]:
+        if not isinstance(model, Translator):
+            raise InputError(f"--features {functions[0]} is for translators; a parser has only dense and sparse")
+        model = model.with_functions(functions)
+    return model, ",".join(name for name in names if name in FEATURE_SETS) or None
 
 
 def _settings_for(model: Model[Any], algo: StrPath | Objective, given: Mapping[str, Any]) -> TuneSettings:

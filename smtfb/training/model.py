@@ -31,6 +31,8 @@ class Options:
     max_length: int = DEFAULT_MAX_LENGTH
     sparse: bool = False
     """Compute the sparse features even if none of them has a weight."""
+    rules_only: bool = False
+    """Open no language models, since nothing will be decoded."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_length <= MAX_LENGTH:

@@ -1,7 +1,7 @@
 """A translation model: rules extracted on demand, language models, and the forms of its two languages."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from smtfb._ext.derivations import Derivations
 from smtfb._ext.features import FeatureFunctions
@@ -9,13 +9,14 @@ from smtfb._ext.grammar import Grammar
 from smtfb._ext.lattice import Lattice
 from smtfb._ext.sparse_features import TEMPLATES
 from smtfb.decoding.decoder import Arc, Decoder, Positions, glue_grammar
+from smtfb.decoding.feature_functions import CustomFunction, feature_functions, functions_behind
 from smtfb.decoding.language_models import load_language_model
 from smtfb.decoding.limits import DEFAULT_POP_LIMIT
 from smtfb.storage.arrays import load_arrays
+from smtfb.storage.vocabulary import load_vocabulary
 from smtfb.text.form import Form, Sentence
 from smtfb.text.spelling import Spellings
 from smtfb.training.chart_model import ChartModel, Prepared
-from smtfb.training.folder import load_vocabulary
 from smtfb.training.rule_settings import RuleSettings
 from smtfb.training.rules import NAMES, RuleSource
 
@@ -42,11 +43,10 @@ class Translator(ChartModel[Input]):
             self.source_form, self.target_form = self.source_form.for_raw_input(), self.target_form.for_raw_input()
         for name in NAMES:
             vocabulary.add(name)
-        models = {
-            language_model_name(number): load_language_model(folder / f"lm{number + 1}")
-            for number in range(settings["language_models"])
-        }
-        functions = FeatureFunctions(vocabulary, models, ["WordPenalty", *(TEMPLATES if self.sparse else ())])
+        numbers = range(0 if self.options.rules_only else settings["language_models"])
+        models = {language_model_name(number): load_language_model(folder / f"lm{number + 1}") for number in numbers}
+        wanted = ["WordPenalty", *(TEMPLATES if self.sparse else ()), *functions_behind(self.weights)]
+        functions = feature_functions(vocabulary, models, wanted)
         glue = glue_grammar(functions, vocabulary)
         self.decoder = Decoder(functions, vocabulary, [glue], pop_limit=self.options.pop_limit or DEFAULT_POP_LIMIT)
         self.rules, *self._added_rules = self.rule_sources(functions, RuleSettings(**settings["rules"]))
@@ -54,6 +54,11 @@ class Translator(ChartModel[Input]):
     def rule_sources(self, functions: FeatureFunctions, settings: RuleSettings) -> list[RuleSource]:
         parts = ["index", ADAPTED] if self.manifest.settings.get(ADAPTED) else ["index"]
         return [RuleSource(load_arrays(self.folder / p), functions, settings, marked=p == ADAPTED) for p in parts]
+
+    def with_functions(self, names: Sequence[str]) -> Self:
+        """The same model, also computing these custom feature functions. Their new features have the weight 0."""
+        added = {feature: 0.0 for name in names for feature in CustomFunction(name).features.values()}
+        return self.with_options(weights=added | dict(self.weights.items()))
 
     @property
     def dense_features(self) -> Sequence[str]:
@@ -81,7 +86,8 @@ class Translator(ChartModel[Input]):
             if self.spellings.knows(word):
                 positions.append(word)
             elif respelt := self.spellings.respell(word):
-                positions.append([Arc(respelt, 1, word, {}), *[Arc(word, 1, None, {})] * self._was_added(word)])
+                as_written = [Arc(word, 1, None, {})] if self._was_added(word) else []
+                positions.append([Arc(respelt, 1, word, {}), *as_written])
             else:
                 unknown += not self._was_added(word)
                 positions += self._copied_or_split(word)
@@ -95,13 +101,16 @@ class Translator(ChartModel[Input]):
         ]
 
     def _was_added(self, word: str) -> bool:
+        """Whether `adapt` has brought the word in."""
         return any(rules.knows(word) for rules in self._added_rules)
 
     def _copied_or_split(self, word: str) -> list[list[Arc]]:
         """Copying stays open beside a split, because many names are made of ordinary words."""
-        parts = [[Arc(part, 1, None, {COMPOUND: 1.0})] for part in self.spellings.split(word) or ()] or [[]]
-        parts[0].append(Arc(word, len(parts), word, {}))
-        return parts
+        if not (parts := self.spellings.split(word)):
+            return [[Arc(word, 1, word, {})]]
+        positions = [[Arc(part, 1, None, {COMPOUND: 1.0})] for part in parts]
+        positions[0].append(Arc(word, len(parts), word, {}))
+        return positions
 
     def write(self, prepared: Prepared[Input], derivations: Derivations, index: int) -> str:
         return self._written(prepared.source, derivations, index)

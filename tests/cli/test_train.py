@@ -103,6 +103,12 @@ def test_extract_leaves_a_line_out(run, tmp_path):
         assert (b"once" in gzip.decompress((tmp_path / "out/grammar.0.gz").read_bytes())) == present
 
 
+def test_extract_needs_no_language_model(run, demo_files, tmp_path):
+    model = shutil.copytree(demo_files / "translator", tmp_path / "model", ignore=shutil.ignore_patterns("lm1"))
+    assert "lm1" in run("translate", model, code=2).stderr
+    assert run("extract", model, "--output", tmp_path / "out", stdin="der rat").stdout.endswith(" der rat </seg>\n")
+
+
 def test_given_language_models_are_copied_in(run, tmp_path):
     options = corpus_options(tmp_path)
     run("lm", "--order", 1, "--input", tmp_path / "train.en", "--output", tmp_path / "one.arpa")
