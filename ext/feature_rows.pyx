@@ -11,6 +11,8 @@ from smtfb._ext.rules cimport Rule
 from smtfb._ext.sparse_features cimport spell_sparse_features
 from smtfb._ext.vocabulary cimport Spelling
 
+from smtfb.errors import InputError
+
 
 cdef class FeatureRows:
     def __init__(self, Forest forest):
@@ -42,7 +44,7 @@ cdef class FeatureRows:
                 if column == self.names.size():
                     self.names.push_back(self.vocabulary.find_hash(features[i].key))
                     if self.names.back() < 0:
-                        raise ValueError("the forest holds a feature without a name")
+                        raise InputError("a stored forest is damaged; delete the .forests files to decode again")
                 self.entries.push_back(Entry(column, features[i].value))
         return 0
 

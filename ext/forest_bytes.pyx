@@ -1,10 +1,12 @@
 """A forest as bytes: its arrays as they lie in memory, each after its length. They are checked when read back."""
+from libc.math cimport isfinite
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from smtfb._ext.forest cimport Edge, Forest, Node
+from smtfb._ext.chart cimport MAX_BUNDLES, MAX_DEPTH
+from smtfb._ext.forest cimport Edge, Forest, Node, arity_of, tail_of
 from smtfb._ext.rules cimport MAX_ARITY, Rule, source_of, target_of
 from smtfb._ext.vocabulary cimport Vocabulary
 from smtfb._ext.weights cimport Feature
@@ -62,7 +64,7 @@ def forest_to_bytes(Forest forest):
 
 def forest_from_bytes(const uint8_t[::1] stored, Vocabulary parent):
     """`parent` is the vocabulary of the decoder that made it. Raises ValueError if the bytes are not a forest."""
-    cdef Forest forest = Forest(Vocabulary(parent), 0)
+    cdef Forest forest = Forest(parent, 0)
     cdef Cursor cursor = Cursor(&stored[0], stored.shape[0])
     cdef vector[int32_t] templates
     cdef vector[char] words
@@ -76,11 +78,23 @@ def forest_from_bytes(const uint8_t[::1] stored, Vocabulary parent):
         take[Rule](&cursor, &forest.rules.rules)
         take[int32_t](&cursor, &forest.rules.symbols)
         take[Feature](&cursor, &forest.rules.features)
-        forest.vocabulary.intern_lines(words.data(), words.size())
-        if templates.size() != 1 or not rules_hold(forest) or not edges_hold(forest):
+        with gil:
+            forest.vocabulary = Vocabulary.from_bytes(words.data()[:words.size()] if words.size() else b"", parent)
+        if not (
+            templates.size() == 1 and all_finite(&forest.rows) and all_finite(&forest.rules.features)
+            and rules_hold(forest) and edges_hold(forest) and derivations_fit(forest)
+        ):
             raise ValueError("the forest is damaged")
         forest.templates = templates[0]
     return forest
+
+
+cdef bint all_finite(const vector[Feature]* features) noexcept nogil:
+    cdef size_t i
+    for i in range(features.size()):
+        if not isfinite(features[0][i].value):
+            return False
+    return True
 
 
 cdef bint rules_hold(Forest forest) noexcept nogil:
@@ -132,3 +146,21 @@ cdef bint edges_hold(Forest forest) noexcept nogil:
                 if not 0 <= forest.tails[tail] < node:
                     return False
     return <size_t>edges == forest.edges.size()
+
+
+cdef int derivations_fit(Forest forest) except -1 nogil:
+    """Whether all lie inside the input, and are no deeper and no larger than those of a chart can be."""
+    cdef vector[int32_t] depths = vector[int32_t](forest.nodes.size(), 1), sizes = depths
+    cdef int32_t node, edge, tail, size
+    for node in range(<int32_t>forest.nodes.size()):
+        for edge in range(forest.nodes[node].edges_begin, forest.nodes[node].edges_end):
+            size = 1
+            for tail in range(arity_of(forest, edge)):
+                depths[node] = max(depths[node], 1 + depths[tail_of(forest, edge, tail)])
+                size += sizes[tail_of(forest, edge, tail)]
+            sizes[node] = max(sizes[node], size)
+        if depths[node] > MAX_DEPTH or sizes[node] > MAX_BUNDLES:
+            return False
+        if not 0 <= forest.nodes[node].start <= forest.nodes[node].end <= forest.nodes.back().end:
+            return False
+    return True

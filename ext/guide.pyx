@@ -11,6 +11,7 @@ import numpy as np
 
 cdef float NEW_ENTRY = 0.05  # An outcome gets an entry in a row when its gradient there is this large.
 cdef float NEGLIGIBLE = 1e-3
+cdef float LARGEST_WEIGHT = 1e6  # Far above any that is learnt. A larger one is damage, and could overflow.
 
 cdef packed struct Stored:
     uint64_t key
@@ -62,6 +63,8 @@ cdef class Guide:
         for i in range(stored.shape[0]):
             if <size_t>stored[i].outcome >= fragments.outcomes.size():
                 raise ValueError("a weight belongs to no rule")
+            if not fabs(stored[i].weight) <= LARGEST_WEIGHT:
+                raise ValueError("a weight is out of range")
             guide.row(stored[i].key).push_back(
                 Entry(stored[i].outcome, stored[i].weight, 0 if squares is None else squares[i])
             )

@@ -83,6 +83,8 @@ cdef class NameTagger:
         cdef Py_ssize_t i, role, place
         if weights.shape[0] != ROLES * keys.shape[0]:
             raise ValueError("the tagger's arrays do not match")
+        if not (np.abs(weights) <= 1e6).all():
+            raise ValueError("a weight of the tagger is out of range")
         for i in range(keys.shape[0]):
             place = tagger.place_of(keys[i])
             for role in range(ROLES):

@@ -12,6 +12,8 @@ from smtfb.text.escapes import FIELDS
 _SEGMENT = re.compile(r"""\s*<seg((?:\s+[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'>]+))*+)\s*>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
 _GRAMMAR = re.compile(r"grammar(\d{0,6})")
+# cdec lets the comma of a one-item tuple be left out, which Python then reads as no tuple at all.
+_WORD_OR_MISSING_COMMA = re.compile(r"(?P<word>'(?:[^'\\]|\\.)*+'?)|(?<=\))\s*(?=\))")
 _EMPTY_WORD = "*EPS*"
 MAX_LATTICE_CHARACTERS = 2_000_000
 MAX_ARCS = 200_000
@@ -56,8 +58,7 @@ def _read_lattice(text: str) -> Positions:
     if len(text) > MAX_LATTICE_CHARACTERS:
         raise ValueError(f"the lattice has more than {MAX_LATTICE_CHARACTERS:,} characters; prune it")
     try:
-        # cdec lets the comma of a one-item tuple be left out, which Python then reads as no tuple at all.
-        nodes = ast.literal_eval(re.sub(r"('(?:[^'\\]|\\.)*+')|(?<=\))\s*(?=\))", lambda m: m[1] or ",", text))
+        nodes = ast.literal_eval(_WORD_OR_MISSING_COMMA.sub(lambda match: match["word"] or ",", text))
         positions = [[_read_arc(*arc) for arc in node] for node in nodes]
     except (SyntaxError, TypeError, ValueError, MemoryError, RecursionError, OverflowError):
         raise ValueError("the lattice is malformed; write it like ((('a',0.5,1),('b',1,2),),(('c',0,1),),)") from None

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smtfb._ext.vocabulary import Vocabulary
-from smtfb.storage.arrays import load_arrays, save_arrays
+from smtfb.storage.arrays import column, load_arrays, save_arrays
 from smtfb.text.word_table import WordTable
 
 LONGEST_WORD = 64  # A longer token is neither respelt nor split.
@@ -69,7 +69,7 @@ class Spellings:
     @classmethod
     def load(cls, folder: Path, vocabulary: Vocabulary) -> "Spellings":
         arrays = load_arrays(folder)
-        return cls(vocabulary, arrays["counts"], WordTable(arrays))
+        return cls(vocabulary, column(arrays, "counts", np.int64), WordTable(arrays))
 
     def knows(self, word: str) -> bool:
         return self._count(word) > 0

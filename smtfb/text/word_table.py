@@ -6,14 +6,16 @@ from zlib import crc32
 
 import numpy as np
 
-from smtfb.storage.arrays import Arrays
+from smtfb.storage.arrays import Arrays, column, damaged_array
 
 
 class WordTable:
     """Words filed under a key. Word i is `text[starts[i]:starts[i + 1]]`, in the order of the `hashes` of the keys."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self.arrays = {name: arrays[name] for name in ("hashes", "starts", "text")}
+        hashes = column(arrays, "hashes", np.uint32)
+        starts, text = column(arrays, "starts", np.int64, len(hashes) + 1), column(arrays, "text", np.uint8)
+        self.arrays = {"hashes": hashes, "starts": starts, "text": text}
         # Indexing a memoryview is several times as fast as indexing an array.
         self._hashes, self._starts, self._text = (array.data for array in self.arrays.values())
 
@@ -30,5 +32,8 @@ class WordTable:
         wanted = crc32(key.encode())
         index = bisect_left(self._hashes, wanted)
         while index < len(self._hashes) and self._hashes[index] == wanted:
-            yield str(self._text[self._starts[index] : self._starts[index + 1]], "utf-8")
+            try:
+                yield str(self._text[self._starts[index] : self._starts[index + 1]], "utf-8")
+            except UnicodeDecodeError:
+                raise damaged_array(self.arrays["starts"], self.arrays["text"]) from None
             index += 1

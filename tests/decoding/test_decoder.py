@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -16,7 +17,7 @@ from smtfb._ext.pruning import prune
 from smtfb._ext.sparse_features import TEMPLATES
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
-from smtfb.decoding.decoder import Decoder, glue_grammar
+from smtfb.decoding.decoder import Arc, Decoder, glue_grammar
 from smtfb.decoding.limits import DEFAULT_POP_LIMIT
 from smtfb.decoding.stored_forests import StoredForests, write_forests
 from smtfb.errors import InputError
@@ -170,6 +171,30 @@ def test_sparse_features_have_cdecs_names():
     expected += " RBS:<r>_c RBS:c_</r> RBT:<r>_X1 RBT:X1_p RBT:p_</r> RBT:<r>_q RBT:q_</r>"
     assert found.features(0) == dict.fromkeys(expected.split(), 1)
     assert found.scores == [2.5]
+
+
+def test_a_derivation_too_deep_for_the_stack_is_refused():
+    def chain(length):
+        labels = ["X", *(f"L{number}" for number in range(length))]
+        unary = [(upper, [(lower,)], [0], {}) for upper, lower in pairwise(labels)]
+        return decoder_of([(labels[-1], ["a"], ["p"], {}), *unary])
+
+    assert derive(chain(9000), "a").outputs() == ["p"]
+    with pytest.raises(OverflowError, match="too deeply"):
+        derive(chain(11_000), "a")
+
+
+def test_the_paths_of_a_lattice_count_as_they_are_found():
+    """All of them end in one place, so a limit on finished cells alone would come too late."""
+    decoder = decoder_of([("X", ["a"] * 12, ["p"], {})])
+    arcs = [Arc("a", 1, None, {})] * 10
+    with pytest.raises(OverflowError, match="too many parses"):
+        decoder.parse(decoder.lattice([arcs] * 12))
+
+
+def test_a_span_may_have_very_many_labels():
+    labels = ["X", *(f"L{number}" for number in range(100_000))]
+    assert derive(decoder_of([(label, ["a"], [label], {}) for label in labels]), "a a").outputs() == ["X X"]
 
 
 def test_too_many_parses_are_refused():

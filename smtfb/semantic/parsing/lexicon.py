@@ -13,6 +13,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from smtfb.storage.arrays import Arrays, column, damaged_array
+
 ITERATIONS = 8
 LEAST_ASSOCIATION = 0.01
 LEAST_RESEMBLANCE = 0.45
@@ -53,6 +55,17 @@ class Lexicon:
         self.stems, self.starts, self.associations, self.content = stems, starts, associations, content
         self.rows = {stem: row for row, stem in enumerate(stems)}
         self.nearest = lru_cache(1 << 14)(self._nearest)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, stems: Sequence[str], content: Sequence[float], fragments: int) -> "Lexicon":
+        """A stored one, checked, because the compiled search follows its numbers without looking."""
+        starts, table = column(arrays, "starts", np.int32, len(stems) + 1), column(arrays, "associations", ASSOCIATION)
+        limits = dict.fromkeys(ASSOCIATION.names or (), 1e12) | {"fragment": fragments - 1, "cover": 1}
+        in_range = all(((table[name] >= 0) & (table[name] <= limit)).all() for name, limit in limits.items())
+        in_order = (np.diff(starts.astype(np.int64), prepend=0, append=len(table)) >= 0).all()
+        if not (in_range and in_order and len(content) == len(stems)):
+            raise damaged_array(starts, table)
+        return cls(stems, starts, table, content)
 
     def left_of(self, stem: str, fragments: Container[int]) -> float:
         """The content of a word that these fragments do not account for. An unknown word has all of it left."""

@@ -17,10 +17,12 @@ from smtfb.decoding.weights import write_weights
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.analysis import Analyser, Analysis
 from smtfb.semantic.parsing.automaton import Automaton
+from smtfb.semantic.parsing.confidence import PRIOR
 from smtfb.semantic.parsing.fragments import Fragment, Leaf
 from smtfb.semantic.parsing.lexicon import Lexicon
 from smtfb.semantic.parsing.mentions import Copier
 from smtfb.semantic.parsing.names import Gazetteer, Listed, Usage
+from smtfb.semantic.parsing.numerals import NOTATIONS
 from smtfb.semantic.parsing.rewrites import Rewrite
 from smtfb.semantic.parsing.settings import MARGIN, MOST_NODES, WIDTH, ParserSettings
 from smtfb.semantic.parsing.tables import load_tables, save_tables
@@ -29,6 +31,18 @@ from smtfb.storage.arrays import load_arrays, save_arrays
 from smtfb.training.folder import WEIGHTS, Manifest
 
 LEAST_GUIDE_WEIGHT = 0.005
+
+_SHAPES = {
+    "usage": {
+        "senses": [(str, str, str, str, lambda count: 0 < count < 1e12)],
+        **dict.fromkeys(("inside", "outside"), lambda counts: all(0 <= count < 1e12 for count in counts.values())),
+    },
+    "listed": [(str, str, str)],
+    "stems": [str],
+    "content": [lambda share: 0 <= share <= 1],
+    "rewrites": [(lambda words: words in range(1, 100), str, bool, str, str, bool, NOTATIONS.__contains__)],
+    "calibration": lambda values: len(values) == len(PRIOR) and all(abs(value) < 1e12 for value in values),
+}
 
 
 def compile_rules(automaton: Automaton) -> tuple[Fragments, FeatureFunctions]:
@@ -83,7 +97,7 @@ class Parts:
 
     @classmethod
     def load(cls, folder: Path, reader: Reader, settings: ParserSettings) -> "Parts":
-        language, tables = load_tables(folder)
+        language, tables = load_tables(folder, _SHAPES)
         automaton = Automaton(
             language,
             [Fragment(label, tuple(map(Leaf._make, leaves)), closes) for label, leaves, closes in tables["fragments"]],
