@@ -13,8 +13,16 @@ from smtfb.progress import log
 from smtfb.text.lines import TextFile
 
 language = click.option("--language", required=True, metavar="NAME|FILE.cfg", help="A built-in language or a grammar.")
+
+
+def _probability(_context: click.Context, _option: click.Parameter, value: float) -> float:
+    if not 0 <= value <= 1:  # Unlike `click.FloatRange`, this refuses NaN.
+        raise click.BadParameter(f"{value} is not from 0 to 1")
+    return value
+
+
 threshold = click.option(
-    "--threshold", type=click.FloatRange(0, 1), default=0.0, help="Abstain from a parse with a lower confidence."
+    "--threshold", default=0.0, callback=_probability, help="Abstain from a parse with a lower confidence."
 )
 
 

@@ -1,7 +1,11 @@
 import gzip
 import json
 
+import pytest
+from click.testing import CliRunner
+
 from recipes import pairs
+from smtfb.cli.parser import parse
 
 
 def test_train_parse_and_analyse(run, tmp_path):
@@ -38,3 +42,8 @@ def test_ask(run, demo_files):
     translated = run(*given, "--translator", demo_files / "translator", "--json", "Wie viele Kinder leben in Wien?")
     assert json.loads(translated.stdout)["question"].lower() == "how many children live in vienna?"
     assert "a parser is needed" in run("parse", demo_files / "translator", code=2).stderr
+
+
+@pytest.mark.parametrize("value", ["nan", "1.5"])
+def test_a_threshold_is_a_probability(value):
+    assert "is not from 0 to 1" in CliRunner().invoke(parse, ["unused", "--threshold", value]).output
