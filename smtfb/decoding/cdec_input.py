@@ -9,7 +9,8 @@ from smtfb._ext.weights import LARGEST
 from smtfb.decoding.decoder import Arc, Positions
 from smtfb.text.escapes import FIELDS
 
-_SEGMENT = re.compile(r"""\s*<seg((?:\s+[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'>]+))*+)\s*>""", re.IGNORECASE)
+# An atomic group, because Python before 3.11.5 can match a possessive one wrongly.
+_SEGMENT = re.compile(r"""\s*<seg((?>(?:\s+[\w-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'>]+))*))\s*>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""")
 _GRAMMAR = re.compile(r"grammar(\d{0,6})")
 # cdec lets the comma of a one-item tuple be left out, which Python then reads as no tuple at all.

@@ -16,7 +16,8 @@ Answer: TypeAlias = frozenset[Term] | str
 _TOKEN = re.compile(r"'(?:[^'\\]|\\.|'')*+'|[^\s'(),\[\]]+|\S")
 _NUMBER = re.compile(r"[-+]?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]{1,2})?")
 _ESCAPE = re.compile(r"\\(.)|'(')")
-_NOTHING_ON_A_MAP = re.compile(r"(?:(?:0|no|and)(?: +|$))++")
+# An atomic group, because Python before 3.11.5 can match a possessive one wrongly.
+_NOTHING_ON_A_MAP = re.compile(r"(?>(?:(?:0|no|and)(?: +|$))+)")
 # Evaluators differ in the last digits that they print of a quotient.
 FRACTION_DIGITS = 12
 

@@ -14,7 +14,8 @@ MAX_DEPTH = 100
 """The most nodes on a path from the root. Code that takes a `Tree` may therefore recurse."""
 
 _CLOSES = r"\s*+(?:[,)]|\Z)"
-_NODE = re.compile(rf"\s*+(?:'((?:[^'\\]++|\\.|'(?!{_CLOSES}))*+)'|([^\s(),']++)(\s*+\()?)\s*+", re.DOTALL)
+# An atomic group, because Python before 3.11.5 can match a possessive one wrongly.
+_NODE = re.compile(rf"\s*+(?:'((?>(?:[^'\\]++|\\.|'(?!{_CLOSES}))*))'|([^\s(),']++)(\s*+\()?)\s*+", re.DOTALL)
 _PUNCTUATION = re.compile(r"([,)])\s*+")
 _NEEDS_ESCAPE = re.compile(r"[\\\n\r]|'(?=\s*+[,)])")
 _ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "'": r"\'"}
