@@ -13,7 +13,7 @@ from smtfb.progress import log
 from smtfb.semantic.any_parser import AnyParser
 from smtfb.semantic.parser import KIND, Parser
 from smtfb.storage.outputs import whole_output
-from smtfb.text.lines import StrPath, Text, name_of
+from smtfb.text.lines import StrPath, Text
 from smtfb.training.folder import WEIGHTS, Manifest, copy_model
 
 
@@ -50,8 +50,6 @@ def combine_parsers(
     with whole_output(output, force=force, inputs=paths_among(first, second, dev_questions, dev_parses)) as work:
         if dev_questions is not None and dev_parses is not None:
             pairs = [e for e in read_examples(first, dev_questions, [dev_parses], None).examples if e.references]
-            if not pairs:
-                raise InputError(f"{name_of(dev_parses, 'dev_parses')} has no parse to fit to; give --weight")
             lines, golds = [pair.source for pair in pairs], [pair.references[0] for pair in pairs]
             weight = combination.fit_weight(first, network, lines, golds, NEURAL_WEIGHT)
             log.info("on %s dev pairs, the best weight of the neural score is %g", f"{len(pairs):,}", weight)
