@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ _WORD_OR_MISSING_COMMA = re.compile(r"(?P<word>'(?:[^'\\]|\\.)*+'?)|(?<=\))\s*(?
 _EMPTY_WORD = "*EPS*"
 MAX_LATTICE_CHARACTERS = 2_000_000
 MAX_ARCS = 200_000
+MAX_ARC_FEATURES = 2_000_000
+# Some versions of CPython raise SystemError if two threads build syntax trees at once.
+_EVALUATING = threading.Lock()
 
 
 class Segment(NamedTuple):
@@ -59,7 +63,8 @@ def _read_lattice(text: str) -> Positions:
     if len(text) > MAX_LATTICE_CHARACTERS:
         raise ValueError(f"the lattice has more than {MAX_LATTICE_CHARACTERS:,} characters; prune it")
     try:
-        nodes = ast.literal_eval(_WORD_OR_MISSING_COMMA.sub(lambda match: match["word"] or ",", text))
+        with _EVALUATING:
+            nodes = ast.literal_eval(_WORD_OR_MISSING_COMMA.sub(lambda match: match["word"] or ",", text))
         positions = [[_read_arc(*arc) for arc in node] for node in nodes]
     except (SyntaxError, TypeError, ValueError, MemoryError, RecursionError, OverflowError):
         raise ValueError("the lattice is malformed; write it like ((('a',0.5,1),('b',1,2),),(('c',0,1),),)") from None
@@ -85,25 +90,28 @@ def _without_empty_words(positions: list[list[Arc]]) -> list[list[Arc]]:
     """Fold each `*EPS*` arc into the word that follows it, or at the lattice's end into the word before it."""
     size = len(positions)
     endings: list[list[Mapping[str, float]]] = [[] for _ in range(size + 1)]  # wordless paths to the end
-    total = 0
+    total = features_made = 0
+
+    def joined(arc: Arc, distance: int, features: Mapping[str, float]) -> Arc:
+        nonlocal features_made
+        summed = {name: arc.features.get(name, 0.0) + features.get(name, 0.0) for name in {**arc.features, **features}}
+        if (features_made := features_made + len(summed)) > MAX_ARC_FEATURES:
+            raise ValueError(f"without {_EMPTY_WORD}, the lattice has more than {MAX_ARC_FEATURES:,} costs; prune it")
+        return arc._replace(distance=distance, features=summed)
+
     for start in reversed(range(size)):
         arcs = []
         for arc in positions[start]:
             end = start + arc.distance
             if arc.word != _EMPTY_WORD:
-                arcs += [arc, *(_joined(arc, size - start, ending) for ending in endings[end])]
+                arcs += [arc, *(joined(arc, size - start, ending) for ending in endings[end])]
             elif end == size:
                 endings[start].append(arc.features)
             else:
-                arcs += [_joined(after, arc.distance + after.distance, arc.features) for after in positions[end]]
-                endings[start] += [_joined(arc, 0, ending).features for ending in endings[end]]
+                arcs += [joined(after, arc.distance + after.distance, arc.features) for after in positions[end]]
+                endings[start] += [joined(arc, 0, ending).features for ending in endings[end]]
             if total + len(arcs) + len(endings[start]) > MAX_ARCS:
                 raise ValueError(f"the lattice has more than {MAX_ARCS:,} arcs; prune it")
         positions[start] = arcs
         total += len(arcs)
     return positions
-
-
-def _joined(arc: Arc, distance: int, features: Mapping[str, float]) -> Arc:
-    summed = {name: arc.features.get(name, 0.0) + features.get(name, 0.0) for name in {**arc.features, **features}}
-    return arc._replace(distance=distance, features=summed)

@@ -1,8 +1,10 @@
 """Each kind of damage that a checksum can miss, and each fault that fuzzing has found, as a case of its own."""
 
+import gc
 import json
 import shutil
 import struct
+import time
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from smtfb.decoding.decoder import Arc
 from smtfb.decoding.forests import kbest
 from smtfb.decoding.language_models import read_language_model
 from smtfb.errors import InputError
+from smtfb.parallel import ordered_map
 from smtfb.storage import arrays as storage
 from smtfb.training.rule_settings import RuleSettings
 
@@ -139,3 +142,24 @@ def test_a_lattice_of_unclosed_quotes_is_refused():
     """Matching each of them to the end of the line would take hours."""
     with pytest.raises(ValueError, match="malformed"):
         read_segment("((('" + "\\'" * 900_000)
+
+
+def test_empty_words_cannot_multiply_costs_without_bound():
+    costs = ", ".join(f"'Cost{number}': 1" for number in range(10_000))
+    words = "('a',0,1)," * 10_000
+    with pytest.raises(ValueError, match="costs; prune it"):
+        read_segment(f"((('*EPS*',{{{costs}}},1),),({words}),)")
+
+
+def test_threads_may_read_lattices_at_once():
+    """The collector's callback hands the GIL over in the middle of building a syntax tree."""
+    line = "(" + "(('a',0.5,1),)," * 2000 + ")"
+
+    def length(depth):
+        return length(depth - 1) if depth else len(read_segment(line).source)
+
+    gc.callbacks.append(lambda *_: time.sleep(0.0001))
+    try:
+        assert list(ordered_map(length, range(4), jobs=4)) == [2000] * 4
+    finally:
+        gc.callbacks.pop()
