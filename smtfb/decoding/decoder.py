@@ -95,7 +95,7 @@ class Decoder:
             search.begin(chart, weights)
             beam = width + self._margin * search.uncertainty
             while (forest := search.run(beam, self.pop_limit, True)).edge_count < least_edges and search.narrowed:
-                beam = max(1.7 * beam, 1e-3)
+                beam = _widened(beam)
         return forest
 
     def kbest(self, chart: Chart, weights: Weights, k: int = 1, *, distinct: bool = True) -> Derivations:
@@ -114,8 +114,10 @@ class Decoder:
                 derivations = kbest(search.run(beam, pop_limit, k > 1), weights, k, distinct)
                 scores = derivations.scores
                 if len(scores) < k:
-                    beam = max(1.7 * beam, 1e-3) if search.narrowed else beam
-                    pop_limit = 2 * pop_limit if search.capped and pop_limit < 4 * k else pop_limit
+                    if search.narrowed:
+                        beam = _widened(beam)
+                    if search.capped and pop_limit < 4 * k:
+                        pop_limit *= 2
                 elif search.narrowed and k > 1 and (needed := scores[0] - scores[-1] + margin / 4) > beam:
                     beam = 1.1 * needed  # The last entry's rivals may lie outside the beam.
         return derivations
@@ -126,6 +128,11 @@ class Decoder:
         with self._searches.borrow() as search:
             search.begin(restricted, weights)
             return kbest(search.run(math.inf, UNLIMITED, False), weights, 1)
+
+
+def _widened(beam: float) -> float:
+    """A beam may start at 0, as it does without a language model."""
+    return max(1.7 * beam, 1e-3)
 
 
 def beam_margin(pop_limit: int) -> float:
