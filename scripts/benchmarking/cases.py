@@ -150,7 +150,7 @@ CASES = (
         "lines",
         (1, 300, 3000),
         "translate $news --input $short_fr --log $out --sample --jobs 1",
-        "list(smtfb.recorder($news, $out, sample=True).stream(lines($short_fr), jobs=1))",
+        "[shown.output for shown in smtfb.recorder($news, $out, sample=True).stream(lines($short_fr), jobs=1)]",
     ),
     Case(
         "extract",
@@ -219,7 +219,8 @@ CASES = (
         "parses",
         (1, 1000, 10_000),
         "parser errors --language nlmaps --reference $map_mrl $other_mrl",
-        None,
+        "from smtfb.pipeline.parsing import analyse_errors\n"
+        "analyse_errors($other_mrl, reference=$map_mrl, language='nlmaps')",
     ),
     Case(
         "parser generate",
