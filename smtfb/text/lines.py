@@ -86,6 +86,8 @@ class TextFile:
 
         try:
             if self.path == "-":
+                if sys.stdin is None:
+                    raise InputError("standard input is closed; name a file to read")
                 # Our own buffer: a thread that waits on sys.stdin's would block the interpreter's exit.
                 with os.fdopen(sys.stdin.fileno(), "rb", closefd=False) as stream:
                     yield stream

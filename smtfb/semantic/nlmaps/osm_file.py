@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,8 @@ class OsmFile:
         self.path, self._format = path, file_format
         # osmium cuts its setting at commas, so under such a path the nodes stay in memory.
         index = "flex_mem" if "," in str(scratch) else f"sparse_file_array,{scratch / 'nodes'}"
+        if not shutil.disk_usage(scratch).free:  # osmium takes 0 for unknown, and would crash on its mapped file.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         try:
             self._locations = osmium.index.create_map(index)
         except RuntimeError as error:  # It takes 16 MB of the disk at once.
