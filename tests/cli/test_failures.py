@@ -12,7 +12,8 @@ from runs import contents
 
 
 def start(*args, **options):
-    command = [sys.executable, "-m", "smtfb", *map(str, args), "--quiet"]
+    """With -B, since a limit on file sizes would leave cut-off bytecode in the install."""
+    command = [sys.executable, "-B", "-m", "smtfb", *map(str, args), "--quiet"]
     return subprocess.run(command, stderr=subprocess.PIPE, text=True, **options)
 
 

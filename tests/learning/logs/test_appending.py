@@ -54,7 +54,7 @@ def test_a_log_can_be_rotated(tmp_path):
 
 def test_a_full_disk_leaves_no_half_line(tmp_path):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))\n"
-    done = subprocess.run([sys.executable, "-c", limit + WRITER, tmp_path / "log", "a"], capture_output=True)
+    done = subprocess.run([sys.executable, "-Bc", limit + WRITER, tmp_path / "log", "a"], capture_output=True)
     assert b"File too large" in done.stderr
     assert [json.loads(line)["id"] for line in (tmp_path / "log").read_bytes().splitlines()] == ["a0", "a1"]
 
