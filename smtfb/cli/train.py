@@ -17,7 +17,9 @@ _LOOSE_HELP = "Let phrases start or end with unaligned words."
 
 @click.command()
 @click.option("--source", type=options.FILE, multiple=True, required=True, help="Source sentences; may be repeated.")
-@click.option("--target", type=options.FILE, multiple=True, required=True, help="One for each --source.")
+@click.option(
+    "--target", type=options.FILE, multiple=True, required=True, help="Their translations; one file for each --source."
+)
 @click.option("--dev-source", type=options.FILE, help="Tune the weights on these, by MIRA.")
 @click.option("--dev-target", type=options.FILE, multiple=True, help="Their references; may be repeated.")
 @click.option("--output", required=True, metavar="MODEL", help="The folder to write.")
@@ -27,7 +29,9 @@ _LOOSE_HELP = "Let phrases start or end with unaligned words."
 @click.option("--alignment", type=options.FILE, help="Word links as i-j lines, in place of smtfb's own.")
 @symmetrization
 @click.option("--lm", type=options.FILE, multiple=True, help="An ARPA file or KenLM binary; may be repeated.")
-@click.option("--order", type=int, help="Of the language model of the target side.  [default: 4; with --lm, none]")
+@click.option(
+    "--order", type=int, help="The n-gram order of the target side's language model.  [default: 4; with --lm, none]"
+)
 @click.option("--loose", is_flag=True, help=_LOOSE_HELP)
 @click.option("--max-span", default=_DEFAULT.max_span, help="Most words that a rule covers.")
 @click.option("--max-symbols", default=_DEFAULT.max_symbols, help="Most words and gaps on a rule's source side.")
