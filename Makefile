@@ -27,7 +27,8 @@ lint: $(VENV)/.dev
 
 # The tests against a wheel that is built from the sdist, under $(PYTHON), with the newest or the lowest versions that
 # pyproject.toml allows. `neural` is left out by default, because PyPI's PyTorch brings gigabytes of CUDA libraries.
-# In the tests' subprocesses, the .pth file makes our deprecation warnings errors, and PYTHONSAFEPATH hides the source tree.
+# The tests run in another folder, so that their subprocesses cannot import the source tree. The .pth file makes our
+# deprecation warnings errors in those too.
 WHEEL_EXTRAS ?= cluster,osm,test,web
 BUILD_REQUIREMENTS := import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")
 STRICT_WARNINGS := import warnings; warnings.filterwarnings("error", category=DeprecationWarning, module="smtfb")
@@ -42,7 +43,7 @@ test-wheel test-lowest:
 	build/$@/bin/uv build --no-build-isolation --python build/$@ --out-dir build/$@/dist
 	build/$@/bin/uv pip install --no-deps build/$@/dist/*.whl
 	cd build/$@/lib/python*/site-packages && echo '$(STRICT_WARNINGS)' > strict_warnings.pth
-	PATH="$$VIRTUAL_ENV/bin:$$PATH" PYTHONSAFEPATH=1 pytest $(PYTEST_FLAGS)
+	cd build/$@ && PATH="$$VIRTUAL_ENV/bin:$$PATH" pytest ../../tests $(PYTEST_FLAGS)
 
 # The tests under AddressSanitizer and UBSan, on a copy so that the ordinary build stays. Needs GCC.
 # The extras are left out: their libraries are not ours to check.
