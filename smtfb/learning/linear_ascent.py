@@ -20,19 +20,33 @@ from smtfb.parallel import Workers
 
 DENSE_SHARE = 0.1
 """Of a step. A dense weight bears on every output and has been tuned before; a sparse one starts from nothing."""
+CAUTION = 10
+"""With `cautious`, a feature that outputs have n times on average takes 1 / (1 + CAUTION * n) of a step."""
 
 
 class LinearAscent:
     """A minibatch is decoded under frozen weights and summed in order, so the workers do not change the result."""
 
     def __init__(
-        self, policy: LogLinearPolicy, examples: Sequence[Example], settings: TuneSettings, workers: Workers
+        self,
+        policy: LogLinearPolicy,
+        examples: Sequence[Example],
+        settings: TuneSettings,
+        workers: Workers,
+        *,
+        cautious: bool,
     ) -> None:
+        """`cautious` is for feedback that checks only part of an output, and for a model with sparse features.
+
+        Common features, such as a rule's shape or the language model, differ by chance between most hopes and fears.
+        Following them would change every sentence in ways that the feedback never sees.
+        """
         self._policy, self._settings, self._workers = policy, settings, workers
         self._optimizer = OPTIMIZERS[settings.optimizer](settings.learning_rate)
         self._start = Weights(policy.weights.now)
         units = policy.units(examples, workers)
         policy.scale, self._unit = settings.sharpness / units.score, units.step
+        self._usual = units.usual if cautious else None
         self._batches = 0
         self._lag: defaultdict[str, float] = defaultdict(float)
         """Each step times the batches before it. The mean weight is the last one less `lag / batches`."""
@@ -48,8 +62,12 @@ class LinearAscent:
             updates += bool(gradient)
         self._batches += 1
         steps = self._optimizer.steps(total).items()
-        self._move({name: self._unit * step * (1 if is_sparse(name) else DENSE_SHARE) for name, step in steps})
+        self._move({name: self._unit * step * self._share(name) for name, step in steps})
         return updates
+
+    def _share(self, name: str) -> float:
+        share = 1 if is_sparse(name) else DENSE_SHARE
+        return share if self._usual is None else share / (1 + CAUTION * self._usual.get(name, 0))
 
     def _move(self, steps: Mapping[str, float]) -> None:
         self._policy.weights.move(steps)

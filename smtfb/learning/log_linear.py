@@ -1,8 +1,8 @@
 """The log-linear policy: a softmax over the k best distinct outputs of a chart model, under weights that move."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class Units(NamedTuple):
     """How far the tenth output is typically behind the first."""
     step: float
     """The length of the dense weights, shared out among the features in which those two outputs differ."""
+    usual: Mapping[str, float]
+    """Each feature's mean absolute value in a first output."""
 
 
 @dataclass(frozen=True)
@@ -81,16 +83,21 @@ class LogLinearPolicy:
     def units(self, examples: Sequence[Example], workers: Workers) -> Units:
         """From the first and the tenth output of some of the examples."""
 
-        def contrast(example: Example) -> tuple[float, int]:
-            if (found := self.candidates(example, _RANK)) is None:
-                return 0, 0
-            gradient = self.gradient(found, [Term(found.best, 1), Term(found[len(found.outputs) - 1], -1)])
-            return (found.scores[0] - found.scores[-1]) / self.scale, len(gradient)
-
-        contrasts = workers.map(contrast, examples[:: max(1, len(examples) // _SAMPLE)], home=self.charts.home)
-        gap, features = (median([v for v in values if v > 1e-9] or [1]) for values in zip(*contrasts, strict=True))
+        sample = examples[:: max(1, len(examples) // _SAMPLE)]
+        gaps, differing, usual = [], [], Counter[str]()
+        for gap, count, features in workers.map(self._contrast, sample, home=self.charts.home):
+            gaps.append(gap)
+            differing.append(count)
+            usual.update({name: abs(value) / len(sample) for name, value in features.items()})
         length = math.hypot(*(weight for name, weight in sorted(self.weights.now.items()) if not is_sparse(name)))
-        return Units(float(gap), (length or 1) / features)
+        return Units(_typical(gaps), (length or 1) / _typical(differing), usual)
+
+    def _contrast(self, example: Example) -> tuple[float, int, dict[str, float]]:
+        """The gap in score, the number of features that differ, and the first output's features."""
+        if (found := self.candidates(example, _RANK)) is None:
+            return 0, 0, {}
+        gradient = self.gradient(found, [Term(found.best, 1), Term(found[len(found.outputs) - 1], -1)])
+        return (found.scores[0] - found.scores[-1]) / self.scale, len(gradient), found.best.features
 
     def gradient(self, candidates: DerivedList, terms: Sequence[Term[Derived]]) -> dict[str, float]:
         """Of one example's terms, divided by `scale`."""
@@ -103,3 +110,7 @@ class LogLinearPolicy:
                 gradient[name] += coefficient * value
         # Rounding leaves dust where features cancel, and adaptive optimisers would take full steps on it.
         return {name: value for name, value in gradient.items() if abs(value) > 1e-4}
+
+
+def _typical(values: Sequence[float]) -> float:
+    return float(median([value for value in values if value > 1e-9] or [1]))

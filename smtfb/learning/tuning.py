@@ -158,7 +158,9 @@ class Tuning(AnyTuning):
         settings, weights, workers = self._settings, self._model.weights, self._workers
         if not settings.batch:
             policy = LogLinearPolicy(self._charts, MovingWeights(weights))
-            return self._online_learner(policy, LinearAscent(policy, examples, settings, workers), examples)
+            cautious = bool(self._feedback) and self._model.manifest.kind == "translator" and self._model.sparse
+            ascent = LinearAscent(policy, examples, settings, workers, cautious=cautious)
+            return self._online_learner(policy, ascent, examples)
         from smtfb.learning.reference.batch import BatchLearner  # These import scipy.
         from smtfb.learning.reference.mert import Mert
         from smtfb.learning.reference.mira import LARGEST_STEP, BatchMira
@@ -177,7 +179,8 @@ class Tuning(AnyTuning):
 
     def _review(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> None:
         if self._model.manifest.kind == "translator":
-            before, after = (list(self._measure_best(_output, examples, w)) for w in (self._model.weights, weights))
+            before = list(self._measure_best(_output, examples, dict(self._model.weights.items())))
+            after = list(self._measure_best(_output, examples, weights))
             report_drift(before, after, [example.references for example in examples])
 
 

@@ -108,6 +108,14 @@ def test_other_optimizers(tune, settings):
     assert gain(tune(**settings)) > 10
 
 
+def test_feedback_moves_rare_features_and_hardly_the_common_ones(tune, demo_files, by_reference):
+    start, tuned = smtfb.load(demo_files / "translator").weights, tune("ramp", feedback=by_reference).weights
+    moved = {name: abs(weight - start[name]) for name, weight in tuned.items()}
+    largest = max(moved, key=moved.get)
+    assert largest.startswith("R")
+    assert 0 < moved["LanguageModel"] < moved[largest] / 200
+
+
 def test_averaging_and_regularisation(tune, demo_files):
     start = smtfb.load(demo_files / "translator").weights
 
