@@ -3,6 +3,7 @@
 Items travel in tasks of a few dozen. Dask places a task whose items have no home yet, and repeats it if its worker
 dies. A task that goes to its items' home is tied to that worker, or Dask would move it away from its data whenever
 another is idle. If that worker is lost, or Dask pauses it for lack of memory, its items are sent again from here.
+So are those of any other task that waits on a paused worker, where Dask may leave it for good.
 """
 
 import logging
@@ -211,15 +212,17 @@ class Cluster(Workers):
 
     def _watch(self) -> None:
         while not self._closing.wait(WATCH_SECONDS):
-            threads = self._running_workers()
+            assigned, threads = self._client.processing(), self._running_workers()
+            stuck = {key for worker in assigned.keys() - threads.keys() for key in assigned[worker]}
             with self._lock:
                 for worker in self._threads.keys() - threads.keys():
                     log.warning("cluster: worker %s died or ran out of memory; %d are left", worker, len(threads))
                 self._threads = threads
-                for task in [task for task in self._unread if task.worker and task.worker not in threads]:
-                    self._unread.remove(task)
-                    self._send(task.function, task.parcels, 1)
-                    task.future.cancel()
+                for task in list(self._unread):
+                    if task.future.key in stuck or (task.worker and task.worker not in threads):
+                        self._unread.remove(task)
+                        self._send(task.function, task.parcels, 1)
+                        task.future.cancel()
 
     @staticmethod
     def _in_background(job: Callable[[], None]) -> threading.Thread:

@@ -54,6 +54,23 @@ def test_items_return_to_their_home_until_it_is_lost(dask, workers):
     assert processes(items) == dict.fromkeys(first, dask.workers[0].pid)
 
 
+def test_a_task_that_reaches_a_worker_as_it_pauses_is_sent_again(dask, workers):
+    def pause_at_the_next_task(dask_worker, process):
+        compute = dask_worker.stream_handlers["compute-task"]
+
+        def pause_and_compute(**task):
+            dask_worker.memory_manager.memory_limit = 1
+            dask_worker.status = type(dask_worker.status).paused
+            return compute(**task)
+
+        if os.getpid() == process:
+            dask_worker.stream_handlers["compute-task"] = pause_and_compute
+
+    dask.client.run(pause_at_the_next_task, process=dask.workers[0].pid)
+    assert set(workers.map(lambda _: os.getpid(), range(100))) == {dask.workers[1].pid}
+    dask.kill_a_worker()
+
+
 def test_a_worker_that_is_paused_for_lack_of_memory_is_not_waited_for(dask, workers):
     def limit_memory(dask_worker, limit):
         dask_worker.memory_manager.memory_limit = limit
