@@ -10,7 +10,7 @@ from types import MappingProxyType
 import numpy as np
 
 from smtfb.errors import InputError
-from smtfb.storage.arrays import load_arrays, save_arrays
+from smtfb.storage.arrays import damaged_array, load_arrays, save_arrays
 from smtfb.text.casing import Truecaser, capitalized, sentence_starts, with_source_case
 from smtfb.text.conventions import Conventions, evidence_against, sample
 from smtfb.text.spacing import detokenize, learn_spacing
@@ -113,6 +113,8 @@ class Form:
     def load(cls, folder: Path) -> "Form":
         arrays = load_arrays(folder)
         conventions = Conventions(**json.loads(arrays["conventions"].tobytes()))
+        if not (isinstance(conventions.language, str) and isinstance(conventions.spacing, dict)):
+            raise damaged_array(arrays["conventions"])
         form = cls(conventions, Truecaser(WordTable(arrays)), None)
         return form if conventions.tokenized else form.for_raw_input()
 

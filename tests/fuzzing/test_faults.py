@@ -66,6 +66,7 @@ DAMAGE = {
     "a repeated word": ("translator/vocabulary/words", lambda array: np.concatenate([array, array])),
     "spellings that are not UTF-8": ("translator/spellings/text", filled(0xFFFFFFFF)),
     "too few spellings": ("translator/spellings/starts", lambda array: array[:2]),
+    "spacing that is no table": ("translator/target/conventions", with_table("spacing", lambda _: True)),
     "an association with no rule": ("parser/lexicon/associations", filled(HUGE, 0, 6)),
     "an association of NaN": ("parser/lexicon/associations", filled(NAN, 1, 6)),
     "associations outside the array": ("parser/lexicon/starts", filled(HUGE, 1)),
