@@ -20,8 +20,6 @@ from recipe import print_table, remembered
 SIZES = ("small", "usual", "large")
 INTERFACES = {"command": "CLI", "call": "API", "sacrebleu": "sacreBLEU"}
 """Each is a field of `Case` and a method of `Inputs`."""
-QUICK = {"call": ("small",), "sacrebleu": ("small", "usual")}
-"""The sizes that `--quick` keeps for a job whose command is timed as well."""
 
 
 class Run(NamedTuple):
@@ -56,7 +54,7 @@ def options() -> argparse.ArgumentParser:
     parser.add_argument("--results", default="results", help="a folder in --work; what it holds is not timed again")
     parser.add_argument("--only", default="", metavar="REGEX", help="time the jobs whose names match")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES, help="the columns to fill")
-    parser.add_argument("--quick", action="store_true", help="skip the longer runs that repeat a command's job")
+    parser.add_argument("--quick", action="store_true", help="at the large size, time each job in one way only")
     parser.add_argument("--processes", type=int, default=1, help="runs at once; give each a core")
     return parser
 
@@ -67,7 +65,7 @@ def runs_of(case: Case, sizes: list[str], quick: bool) -> list[Run]:
         for interface in INTERFACES
         for label, size in zip(SIZES, case.sizes, strict=False)
         if getattr(case, interface) and label in sizes
-        if not (quick and case.command and interface != "command" and label not in QUICK[interface])
+        if not (quick and case.command and interface != "command" and label == "large")
     ]
 
 

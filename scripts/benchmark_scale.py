@@ -18,7 +18,6 @@ REPEATS = 5
 def training(data: Path, work: Path) -> None:
     corpus = data / "europarl-fr-en"
     first = write(work / "first", islice(TextFile(corpus / "test.fr.gz"), 1))
-    print(f"smtfb --help: {median(measure([*SMTFB, '--help']).wall for _ in range(REPEATS)):.2f} s wall")
     for pairs in PAIRS:
         source, target = (
             write(work / side, islice(TextFile(corpus / f"train.{side}.xz"), pairs)) for side in ("fr", "en")
