@@ -101,3 +101,11 @@ def test_a_list_is_learnt(tmp_path):
 def test_a_corpus_with_one_parse(tmp_path, questions):
     parser = train(tmp_path, "<A> -> a | f(<A>)", questions, ["f(a)"] * len(questions))
     assert parser.translate([questions[0], "other"], jobs=1) == ["f(a)"] * 2
+
+
+def test_a_grammar_without_names_gets_a_warning_though_its_strings_repeat(tmp_path, caplog):
+    cities = ["Paris", "Lyon", "Graz", "Riga", "Cork", "Oslo"] * 4
+    pairs = {"questions": [f"Trains to {city}" for city in cities], "parses": [f"to('{city}')" for city in cities]}
+    (tmp_path / "trains.cfg").write_text("<Parse> -> to(<City>)\n<City> -> $string\n")
+    smtfb.train_parser(language=tmp_path / "trains.cfg", **pairs, output=tmp_path / "parser")
+    assert "list their type under %names" in caplog.text

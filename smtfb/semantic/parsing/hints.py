@@ -35,7 +35,11 @@ def warn_of_long_names(names: Sequence[Mapping[int, Copy]]) -> None:
 def warn_of_unmarked_names(
     language: Language, questions: Sequence[Words], trees: Sequence[Tree], rewritten: Sequence[Mapping[int, Copy]]
 ) -> None:
-    """Where many strings of a type are rare and stand in their questions, the grammar probably lacks a `%names`."""
+    """Where many strings of a type are rare and stand in their questions, the grammar probably lacks a `%names`.
+
+    In a grammar without any names they need not be rare, since synthetic pairs often repeat a short list of them.
+    """
+    has_names = any(production.is_name for production in language.productions)
     by_type: dict[str, list[tuple[str, bool]]] = defaultdict(list)
     for words, tree, copies in zip(questions, trees, rewritten, strict=True):
         for position, (node, production) in enumerate(zip(tree.nodes(), language.derivation(tree), strict=True)):
@@ -44,8 +48,8 @@ def warn_of_unmarked_names(
                 by_type[production.type].append((node.label, spelt))
     for strings in by_type.values():
         counts = Counter(text for text, _ in strings)
-        uncopied = [text for text, spelt in strings if spelt and counts[text] == 1]
-        if len(uncopied) >= max(LEAST_UNCOPIED, UNCOPIED_SHARE * len(strings)):
+        uncopied = [text for text, spelt in strings if spelt and (counts[text] == 1 or not has_names)]
+        if len(set(uncopied)) >= LEAST_UNCOPIED and len(uncopied) >= UNCOPIED_SHARE * len(strings):
             log.warning(
                 f"{len(uncopied):,} strings such as {excerpt(uncopied[0])} stand in their questions, but the parser "
                 f"cannot copy them; list their type under %names in {language.name}"
