@@ -147,7 +147,7 @@ class _AnswerF1(_LineMetric):
         return answer_statistics(lines, accepted)
 
     def scores(self, sums: Statistics) -> NDArray[np.float64]:
-        return 100 * np.array([AnswerScores.from_statistics(row).f1 for row in sums.tolist()])
+        return np.array([100 * AnswerScores.from_statistics(row).f1 for row in sums.tolist()])
 
     def details(self, summed: Statistics) -> dict[str, float]:
         scores = AnswerScores.from_statistics(summed)
