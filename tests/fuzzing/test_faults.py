@@ -73,6 +73,7 @@ DAMAGE = {
     "a guide's weight of NaN": ("parser/guide/weights", filled(NAN, 3, 4)),
     "a tagger's weight of NaN": ("parser/tagger/weights", filled(NAN)),
     "infinite content": ("parser/tables/json", with_table("content", lambda shares: [1e308] * len(shares))),
+    "a number for a flag": ("parser/tables/json", with_table("fragments", lambda old: [*old, ["state", [], 2]])),
     "a short calibration": ("parser/tables/json", with_table("calibration", lambda values: values[1:])),
     "stems that are numbers": ("parser/tables/json", with_table("stems", lambda stems: list(range(len(stems))))),
     "a grammar that is no text": ("parser/tables/json", with_table("grammar", lambda _: [True, "name"])),

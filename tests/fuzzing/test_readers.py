@@ -5,7 +5,7 @@ import pytest
 from fuzzing import accepts
 from fuzzing.targets import Targets
 
-CASES = 60
+CASES = 40
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,7 @@ from smtfb.training.folder import WEIGHTS, Manifest
 LEAST_GUIDE_WEIGHT = 0.005
 
 _SHAPES = {
+    "fragments": [(str, [(str, str, lambda kinds: kinds in range(1 << 30))], bool)],
     "usage": {
         "senses": [(str, str, str, str, lambda count: 0 < count < 1e12)],
         **dict.fromkeys(("inside", "outside"), lambda counts: all(0 <= count < 1e12 for count in counts.values())),
