@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from statistics import fmean
 
 import recipe
 import smtfb
@@ -11,7 +12,11 @@ from smtfb.metrics.answers import same_answer
 
 
 def main() -> None:
-    given = add_options(recipe.options(__doc__, "work")).parse_args()
+    options = add_options(recipe.options(__doc__, "work"))
+    options.add_argument(
+        "--seeds", type=int, default=3, help="for the table of seeds, of the systems without adaptation"
+    )
+    given = options.parse_args()
     corpus, work = given.data / "geoquery", given.work / "geoquery"
     # The published answers hold the faults of the evaluator that made them.
     database = made(work / "facts.db", smtfb.import_database, corpus / "geobase.pl", original_faults=True)
@@ -40,6 +45,21 @@ def main() -> None:
     experiment.print_reach(judge("test"))
     experiment.print_kindness(judge("train"))
     experiment.print_costs(costs)
+    unadapted = [system for system in given.systems if "adaptation" not in system]
+    rows = [seeds_row(experiment, system, given.seeds, given.epochs, execute) for system in unadapted]
+    print_table("Answer F1 by seed", ["System", *(f"Seed {n + 1}" for n in range(given.seeds)), "Mean"], rows)
+
+
+def seeds_row(
+    experiment: Experiment, name: str, seeds: int, epochs: int, execute: Callable[[str], str]
+) -> list[object]:
+    answers = []
+    for system in name, *(f"{name}, seed {seed}" for seed in range(2, seeds + 1)):
+        experiment.tune(system, epochs)
+        answers.append(list(map(execute, experiment.parsed(experiment.translations(system)))))
+    gold = lines(experiment.corpus / "test.answers")
+    scores = [found.score for found in smtfb.score(answers, [gold], "answer-f1", resamples=1, trials=1)]
+    return [name, *scores, fmean(scores)]
 
 
 def print_scores(

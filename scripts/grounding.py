@@ -80,8 +80,9 @@ class Experiment:
         return self.work / system.lower().replace(" ", "-").replace(",", "")
 
     def tune(self, system: str, epochs: int) -> dict[str, Any]:
-        """RAMP sees no reference, and RAMPION no feedback, not even to pick the epoch."""
-        settings = {"epochs": epochs, **SYSTEMS[system]}
+        """RAMP sees no reference, and RAMPION no feedback, not even to pick the epoch. `system` may end in a seed."""
+        name, _, seed = system.partition(", seed ")
+        settings = {"epochs": epochs, "seed": int(seed or 1), **SYSTEMS[name]}
         folds = range(FOLDS) if settings.pop("cross_fit", True) else [None]
         if settings["algo"] != "ramp":
             settings["reference"] = self.corpus / "train.en"

@@ -139,7 +139,8 @@ class _ExactMatch(_LineMetric):
         return np.array([(line in right, True) for line, right in zip(lines, accepted, strict=True)], np.float64)
 
     def scores(self, sums: Statistics) -> NDArray[np.float64]:
-        return 100 * sums[:, 0] / sums[:, 1]
+        shares: NDArray[np.float64] = sums[:, 0] / sums[:, 1]
+        return 100 * shares
 
 
 class _AnswerF1(_LineMetric):
