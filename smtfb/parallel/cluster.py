@@ -35,6 +35,7 @@ from smtfb.progress import log
 
 TASK_SIZE = 32
 """The most items in a task. Dask spends milliseconds on each, as much as a sentence takes."""
+ATTEMPTS = 3
 CONNECT_SECONDS, WATCH_SECONDS = 15, 0.5
 _LEAST_THREADS = 16
 """Input is read ahead for at least so many, since workers may still be starting."""
@@ -48,6 +49,7 @@ class _Parcel:
     item: Any
     home: Hashable | None
     task: "_Task" = field(init=False)
+    failures: int = 0
 
 
 @dataclass(eq=False)
@@ -167,6 +169,12 @@ class Cluster(Workers):
             for start in range(0, len(own), size):
                 self._submit(function, own[start : start + size], worker)
 
+    def _send_again(self, task: _Task) -> None:
+        """Item by item, since each may now need its data made again."""
+        self._unread.remove(task)
+        self._send(task.function, task.parcels, 1)
+        task.future.cancel()
+
     def _submit(self, function: bytes, parcels: Sequence[_Parcel], worker: str | None) -> None:
         items = self._coordinator.dumps([parcel.item for parcel in parcels])
         with self._reported():
@@ -194,11 +202,15 @@ class Cluster(Workers):
         with self._reported():
             try:
                 outcome: remote.Outcome = task.future.result()
-            except CancelledError:
-                if task in self._unread:
-                    raise
-                with self._lock:  # Until they have been.
-                    return
+            except Exception as error:
+                with self._lock:
+                    if task in self._unread:
+                        # Dask's own bookkeeping can fail while a worker dies, so a task gets another chance.
+                        task.parcels[0].failures += 1
+                        if isinstance(error, KilledWorker) or task.parcels[0].failures >= ATTEMPTS:
+                            raise
+                        self._send_again(task)
+                return
         with self._lock:
             if task in self._unread:
                 self._unread.remove(task)
@@ -220,9 +232,7 @@ class Cluster(Workers):
                 self._threads = threads
                 for task in list(self._unread):
                     if task.future.key in stuck or (task.worker and task.worker not in threads):
-                        self._unread.remove(task)
-                        self._send(task.function, task.parcels, 1)
-                        task.future.cancel()
+                        self._send_again(task)
 
     @staticmethod
     def _in_background(job: Callable[[], None]) -> threading.Thread:
@@ -247,4 +257,4 @@ class Cluster(Workers):
             raise ResumableError(
                 f"the cluster could not run a task ({type(error).__name__}: {error}); "
                 "check that the scheduler and the workers have the same smtfb installed as this machine"
-            ) from None
+            ) from error
