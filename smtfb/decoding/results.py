@@ -129,7 +129,8 @@ class Tally:
 
     def report(self) -> None:
         share = f"{self.unknown_words:,} of {self.words:,} ({self.unknown_rate:.1%})"
-        log.info("%s: %s lines; unknown words: %s", self.name, f"{self.lines:,}", share)
+        lines = "1 line" if self.lines == 1 else f"{self.lines:,} lines"
+        log.info("%s: %s; unknown words: %s", self.name, lines, share)
 
     def fail_if_refused(self) -> None:
         if self.refused:

@@ -87,9 +87,9 @@ def flat(demo_files):
     return model.with_options(weights=dict.fromkeys(model.dense_features, -0.1))
 
 
-@pytest.mark.parametrize("algo", ["mert", "mira"])
-def test_batch_tuning(both, flat, questions, algo):
-    both(smtfb.tune, flat, algo=algo, **questions)
+@pytest.mark.parametrize(("algo", "features"), [("mert", "reordering"), ("mira", "sparse")])
+def test_batch_tuning(both, flat, questions, algo, features):
+    both(smtfb.tune, flat, algo=algo, features=features, **questions)
 
 
 def test_rebol_while_a_worker_is_killed(both, dask, demo_files, questions):
