@@ -184,7 +184,7 @@ def test_too_little_disk_is_found_before_decoding(learn, tmp_path, monkeypatch):
     [
         ({"log": "deterministic", "algo": "ips"}, "needs propensities"),
         ({"algo": "dpm+t"}, "does not suit a translator"),
-        ({"policy_over": "forest"}, "a forest cannot sum"),
+        ({"algo": "cdr", "policy_over": "forest"}, "a forest cannot sum"),
         ({"batch_size": 2}, "raise --batch-size"),
         ({"algo": "b2s", "features": "sparse"}, "dense weights only"),
         ({"regressor": "forest"}, "scikit-learn regressor"),
