@@ -36,7 +36,7 @@ def visit(browser):
 
     def visit(site, **options):
         page = browser.new_page(reduced_motion="reduce", **options)
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))  # Older Playwrights refuse a built-in method.
         page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith((site.url, "data:")) or faults.append(request.url))
         page.goto(site.url)
