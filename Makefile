@@ -49,7 +49,7 @@ test-wheel test-lowest:
 # The extras are left out: their libraries are not ours to check.
 sanitize:
 	rm -rf build/sanitize && mkdir -p build/sanitize/main
-	tar -cf - --exclude='*.so' LICENSE Makefile README.md pyproject.toml setup.py docs ext grammars scripts smtfb tests \
+	tar -cf - --exclude='*.so' CITATION.cff LICENSE Makefile README.md pyproject.toml setup.py docs ext grammars scripts smtfb tests \
 		| tar -xf - -C build/sanitize/main
 	ln -s $(abspath ../shared) build/sanitize/shared
 	SMTFB_FLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' $(MAKE) -C build/sanitize/main VENV=.venv EXTRAS=test TORCH= .venv/.dev
