@@ -6,8 +6,6 @@ certain words, for instance, is best satisfied by long outputs.
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from smtfb.learning.metrics import METRICS
 from smtfb.progress import log
 
@@ -19,12 +17,12 @@ LARGEST_STRETCH = 0.05
 
 def report_drift(before: Sequence[str], after: Sequence[str], references: Sequence[Sequence[str]]) -> None:
     """Compare the outputs of the starting and the tuned weights, and warn if they seem to have got worse."""
-    stretch = _length(after) / _length(before) - 1
+    bleu, stretch = METRICS["bleu"].corpus_score, _length(after) / _length(before) - 1
     if all(references):
-        old, new = _bleu(before, references), _bleu(after, references)
+        old, new = bleu(before, references), bleu(after, references)
         change, worse = f"went from {old:.1f} to {new:.1f}", old - new > LARGEST_LOSS
     else:
-        likeness = _bleu(after, [[output] for output in before])
+        likeness = bleu(after, [[output] for output in before])
         change, worse = f"against the old ones is {likeness:.1f}", abs(stretch) > LARGEST_STRETCH
     report = f"the outputs' length changed by {stretch:+.0%}, and their BLEU {change}"
     if worse:
@@ -35,9 +33,3 @@ def report_drift(before: Sequence[str], after: Sequence[str], references: Sequen
 
 def _length(outputs: Sequence[str]) -> int:
     return sum(len(output.split()) for output in outputs) or 1
-
-
-def _bleu(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> float:
-    bleu = METRICS["bleu"]
-    rows = [bleu.statistics([output], own) for output, own in zip(outputs, references, strict=True)]
-    return 100 * bleu.score(np.concatenate(rows))

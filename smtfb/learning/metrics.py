@@ -1,6 +1,6 @@
 """The metrics that tuners optimise, on text in the model's tokens. Higher is better, and a perfect output earns 1."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,11 @@ class TuningMetric:
     def score(self, statistics: Statistics) -> float:
         """The metric of the corpus that these rows make up."""
         return float(self.scores(statistics.sum(axis=0, keepdims=True))[0])
+
+    def corpus_score(self, outputs: Iterable[str], references: Iterable[Sequence[str]]) -> float:
+        """Out of 100, from one output and its references for each sentence."""
+        rows = [self.statistics([output], own) for output, own in zip(outputs, references, strict=True)]
+        return 100 * self.score(np.concatenate(rows))
 
     def sentence_scores(self, outputs: Sequence[str], references: Sequence[str]) -> NDArray[np.float64]:
         statistics = self.statistics(outputs, references)

@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from smtfb.decoding.results import Result, Tally
 from smtfb.decoding.weights import is_sparse
 from smtfb.errors import InputError
@@ -110,17 +108,17 @@ class AnyTuning(ABC):
         return OnlineLearner(ascent, coach, examples)
 
     def _score(self, examples: Sequence[Example], weights: Mapping[str, Any]) -> float:
-        feedback, metric, asking = self._feedback, self._metric, self._asking
+        feedback, asking = self._feedback, self._asking
+        if feedback is None:
+            outputs = self._measure_best(_output, examples, weights)
+            return self._metric.corpus_score(outputs, (example.references for example in examples))
 
-        def measure(example: Example, best: Candidate | None) -> Any:
-            if feedback is None:
-                return metric.statistics([best.output if best else ""], example.references)
+        def outcome(example: Example, best: Candidate | None) -> Any:
             text = best.text if best else ""
             with asking:
                 return feedback.outcome(example, text)
 
-        found = list(self._measure_best(measure, examples, weights))
-        return feedback.score(examples, found) if feedback else 100 * metric.score(np.concatenate(found))
+        return feedback.score(examples, list(self._measure_best(outcome, examples, weights)))
 
 
 class Tuning(AnyTuning):

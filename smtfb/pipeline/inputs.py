@@ -46,11 +46,6 @@ def paths_among(*things: object) -> Iterator[StrPath]:
             yield thing
 
 
-def search_options(model: Model[Any]) -> dict[str, Any]:
-    """Those that a run's result depends on."""
-    return {name: getattr(model.options, name) for name in ("pop_limit", "raw", "max_length")}
-
-
 class Gold(NamedTuple):
     """What feedback compares with: a line for each source."""
 

@@ -16,7 +16,7 @@ from smtfb.learning.logs.entries import RewardRange
 from smtfb.learning.logs.reading import Log, LogOrSource, as_log
 from smtfb.learning.loop import Observer
 from smtfb.parallel import ClusterAddress
-from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples, search_options
+from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples
 from smtfb.pipeline.load import ModelOrPath, opened, opened_like, refuse_combined
 from smtfb.progress import log as report
 from smtfb.storage.outputs import check_output, whole_output
@@ -75,7 +75,7 @@ def learn(
     _check_algorithm(chosen.algo, backend, logbook, model.manifest.kind)
     run = {
         **asdict(chosen),
-        **search_options(model),
+        **model.options.search,
         "log": logbook.digest,
         "dev examples": dev and examples_digest(dev.examples),
         "model": model.digest,

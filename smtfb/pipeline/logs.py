@@ -20,7 +20,7 @@ from smtfb.learning.logs.recording import Recorder
 from smtfb.learning.logs.records import Records, RecordSource
 from smtfb.learning.logs.simulation import SIMULATED, Simulation
 from smtfb.parallel import ClusterAddress, Workers
-from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples, search_options
+from smtfb.pipeline.inputs import Texts, each_text, examples_digest, paths_among, read_examples
 from smtfb.pipeline.load import ModelOrPath, opened
 from smtfb.progress import log as report
 from smtfb.progress import track
@@ -149,7 +149,7 @@ def _judge(model: Model[Any], rater: Rater, statements: bool, error_rate: float)
 def _key(simulation: Simulation, examples: Sequence[Example]) -> dict[str, object]:
     return {
         "model": simulation.model.digest,
-        **search_options(simulation.model),
+        **simulation.model.options.search,
         "source or reference": examples_digest(examples),
         "policy": simulation.definition and simulation.definition.as_object(),
         "judge": getattr(simulation.judge, "func", simulation.judge).__name__,

@@ -21,7 +21,7 @@ from smtfb.neural import settings as neural
 from smtfb.parallel import ClusterAddress, Workers
 from smtfb.pipeline.adapt import adapt_in_folds, as_translator
 from smtfb.pipeline.feedback import FeedbackOptions, Judge, ParseFeedback
-from smtfb.pipeline.inputs import Gold, Texts, each_text, examples_digest, paths_among, read_examples, search_options
+from smtfb.pipeline.inputs import Gold, Texts, each_text, examples_digest, paths_among, read_examples
 from smtfb.pipeline.load import ModelOrPath, opened, opened_like, refuse_combined
 from smtfb.semantic.database import Database
 from smtfb.storage.outputs import Work, whole_output
@@ -173,7 +173,7 @@ def describe_run(model: Model[Any], settings: TuneSettings, data: ExampleSet, de
     """All that the result of tuning depends on, but for the feedback."""
     chosen = {name: value for name, value in vars(settings).items() if name != "own_objective"}
     examples = {"examples": examples_digest(data.examples), "dev examples": dev and examples_digest(dev.examples)}
-    return {**chosen, **search_options(model), **examples, "model": model.digest}
+    return {**chosen, **model.options.search, **examples, "model": model.digest}
 
 
 def write_tuned(

@@ -10,6 +10,7 @@ from smtfb._ext.chart import Chart
 from smtfb._ext.derivations import Derivations
 from smtfb._ext.weights import Weights
 from smtfb.decoding.decoder import Decoder
+from smtfb.decoding.feature_functions import functions_behind
 from smtfb.decoding.results import Hypothesis, Result
 from smtfb.decoding.weights import is_sparse, read_weights, warn_of_unknown
 from smtfb.storage.outputs import digest
@@ -40,6 +41,7 @@ class ChartModel(Model[Hypothesis], Generic[Source]):
         given = folder / WEIGHTS if options.weights is None else options.weights
         self.weights = Weights(given) if isinstance(given, Mapping) else read_weights(given)
         self.sparse = options.sparse or any(map(is_sparse, self.weights))
+        self.custom_functions = functions_behind(self.weights)
         super().__init__(folder, manifest, options)
         file = "the weights" if isinstance(given, Mapping) else name_of(given)
         warn_of_unknown(self.weights, self.dense_features, file)

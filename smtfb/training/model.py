@@ -40,6 +40,11 @@ class Options:
         if self.pop_limit is not None and not 1 <= self.pop_limit <= 10**9:
             raise InputError(f"--pop-limit must be at least 1, not {self.pop_limit}")
 
+    @property
+    def search(self) -> dict[str, Any]:
+        """Those, besides the weights and features, that the outputs depend on."""
+        return {"pop_limit": self.pop_limit, "raw": self.raw, "max_length": self.max_length}
+
 
 def check_kbest(k: int) -> None:
     if not 1 <= k <= MAX_KBEST:

@@ -9,7 +9,7 @@ from smtfb._ext.grammar import Grammar
 from smtfb._ext.lattice import Lattice
 from smtfb._ext.sparse_features import TEMPLATES
 from smtfb.decoding.decoder import Arc, Decoder, Positions, glue_grammar
-from smtfb.decoding.feature_functions import CustomFunction, feature_functions, functions_behind
+from smtfb.decoding.feature_functions import CustomFunction, feature_functions
 from smtfb.decoding.language_models import load_language_model
 from smtfb.decoding.limits import DEFAULT_POP_LIMIT
 from smtfb.storage.arrays import load_arrays
@@ -45,7 +45,7 @@ class Translator(ChartModel[Input]):
             vocabulary.add(name)
         numbers = range(0 if self.options.rules_only else settings["language_models"])
         models = {language_model_name(number): load_language_model(folder / f"lm{number + 1}") for number in numbers}
-        wanted = ["WordPenalty", *(TEMPLATES if self.sparse else ()), *functions_behind(self.weights)]
+        wanted = ["WordPenalty", *(TEMPLATES if self.sparse else ()), *self.custom_functions]
         functions = feature_functions(vocabulary, models, wanted)
         glue = glue_grammar(functions, vocabulary)
         self.decoder = Decoder(functions, vocabulary, [glue], pop_limit=self.options.pop_limit or DEFAULT_POP_LIMIT)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from smtfb._ext.derivations import Derivations
 from smtfb._ext.weights import Weights
 from smtfb.decoding.forests import StoredForests, kbest
 from smtfb.errors import InputError
-from smtfb.learning.counterfactual.forest_store import ForestFile, ForestStore
+from smtfb.learning.counterfactual.forest_store import ForestFile, ForestStore, Sources
 from smtfb.learning.counterfactual.lesson import Defaults, Lesson
 from smtfb.learning.counterfactual.logbook import Logbook, Numbers
 from smtfb.learning.counterfactual.shards import Shard
@@ -39,7 +40,7 @@ class _StoredLists(Resident):
     opened: dict[Path, StoredForests] = field(default_factory=dict)
 
     def home(self, example: Example) -> str:
-        return self.places[example][0].sources.name
+        return self.places[example][0].home()
 
     def derive(self, example: Example, weights: Weights, k: int) -> Derivations | None:
         file, place = self.places[example]
@@ -87,12 +88,14 @@ def _places(
 ) -> Iterator[tuple[int, tuple[ForestFile, int]]]:
     """Each source's file and its place there. Only these sources are decoded, unless another run has left a shard."""
     missing = {file.sources.name for file in store.missing(store.file(shard.texts) for shard in shards)}
-    needed = [
-        Shard.of(shard.texts.model, logbook, wanted) if shard.texts.name in missing else shard
-        for shard in shards
-        if len(wanted := shard.sources[np.isin(shard.sources, sources)])
-    ]
-    files = [store.file(shard.texts) for shard in needed]
-    list(store.workers.map(lambda file: len(file.open()), files, home=lambda file: file.sources.name, large=True))
-    for shard, file in zip(needed, files, strict=True):
-        yield from ((source, (file, place)) for place, source in enumerate(shard.sources.tolist()))
+    files = []
+    for shard in shards:
+        if not len(wanted := shard.sources[np.isin(shard.sources, sources)]):
+            continue
+        if shard.texts.name in missing:
+            files.append((store.file(Sources.of(shard.texts.model, partial(logbook.source_texts, wanted))), wanted))
+        else:
+            files.append((store.file(shard.texts), shard.sources))
+    list(store.workers.map(lambda file: len(file.open()), [f for f, _ in files], home=ForestFile.home, large=True))
+    for file, numbers in files:
+        yield from ((source, (file, place)) for place, source in enumerate(numbers.tolist()))

@@ -19,7 +19,6 @@ from filelock import FileLock
 from smtfb._ext.forest import Forest
 from smtfb._ext.vocabulary import Vocabulary
 from smtfb._ext.weights import Weights
-from smtfb.decoding.feature_functions import functions_behind
 from smtfb.decoding.stored_forests import StoredForests, write_forests
 from smtfb.errors import ResumableError
 from smtfb.learning.logs.sampling import pruned_forest
@@ -46,9 +45,8 @@ class Sources:
 
     @classmethod
     def of(cls, model: ChartModel[Any], read: Callable[[], Sequence[str]]) -> "Sources":
-        texts, options = read(), model.options
-        features = model.sparse, *functions_behind(model.weights)
-        setup = model.manifest.digest, *features, options.pop_limit, options.raw, options.max_length
+        texts = read()
+        setup = model.manifest.digest, model.sparse, *model.custom_functions, *model.options.search.values()
         return cls(model, AtHome(read), len(texts), digest(map(repr, (setup, *texts)))[:32])
 
 
@@ -57,6 +55,9 @@ class ForestFile:
     path: Path
     sources: Sources
     make: Callable[[], Iterable[Forest]]
+
+    def home(self) -> str:
+        return self.sources.name
 
     def open(self) -> StoredForests:
         vocabulary = self.sources.model.decoder.vocabulary
@@ -89,7 +90,7 @@ class ForestStore(Resident):
         missing = []
         for number, file in enumerate(files):
             if workers := holders[file.path.name]:
-                self.workers.homes.setdefault(file.sources.name, workers[number % len(workers)])
+                self.workers.homes.setdefault(file.home(), workers[number % len(workers)])
             else:
                 missing.append(file)
         return missing

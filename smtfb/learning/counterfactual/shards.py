@@ -79,7 +79,7 @@ class DecodedShard:
         return cls(shard, forests, ForestFile(path, shard.texts, partial(_logged_forests, shard, forests, store)))
 
     def home(self) -> str:
-        return self.shard.texts.name
+        return self.forests.home()
 
     def decode(self) -> None:
         self.forests.open()

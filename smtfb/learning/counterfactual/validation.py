@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from smtfb._ext.weights import Weights
 from smtfb.decoding.forests import kbest
 from smtfb.learning.counterfactual.appraisal import full_value, resampled
-from smtfb.learning.counterfactual.estimators import Values
 from smtfb.learning.counterfactual.forest_store import SHARD, ForestFile, ForestStore, Sources
 from smtfb.learning.counterfactual.learner import LoggedPolicy, evidence_of
 from smtfb.learning.counterfactual.lesson import Lesson
@@ -28,22 +28,21 @@ RESAMPLES, LEAST_TESTED = 60, 20
 def dev_bleu(model: ChartModel[Any], examples: Sequence[Example], store: Callable[[], ForestStore]) -> Validation:
     """On forests. `store` gives the one that is in use."""
     examples = [example for example in examples if example.references]
-    parts = [examples[start : start + SHARD] for start in range(0, len(examples), SHARD)]
-    sources = [Sources.of(model, [example.source for example in part].copy) for part in parts]
+    texts, references = [example.source for example in examples], [example.references for example in examples]
+    sources = [Sources.of(model, texts[start : start + SHARD].copy) for start in range(0, len(texts), SHARD)]
 
     def score(weights: Mapping[str, float]) -> float:
-        files, measure = map(store().file, sources), partial(_statistics, Weights(weights))
-        pairs = list(zip(files, parts, strict=True))
-        rows = store().workers.map(measure, pairs, home=lambda pair: pair[0].sources.name, large=True)
-        return 100 * METRICS["bleu"].score(np.concatenate(list(rows)))
+        files, best = list(map(store().file, sources)), partial(_best_outputs, Weights(weights))
+        outputs = store().workers.map(best, files, home=ForestFile.home, large=True)
+        return METRICS["bleu"].corpus_score(chain.from_iterable(outputs), references)
 
     return Validation("held-out BLEU", score)
 
 
-def _statistics(weights: Weights, part: tuple[ForestFile, Sequence[Example]]) -> Values:
-    forests, examples = part[0].open(), part[1]
-    best = (kbest(forests[place], weights, 1).outputs() or [""] for place in range(len(examples)))
-    return np.concatenate(list(map(METRICS["bleu"].statistics, best, (example.references for example in examples))))
+def _best_outputs(weights: Weights, file: ForestFile) -> list[str]:
+    forests = file.open()
+    found = (kbest(forests[place], weights, 1) for place in range(len(forests)))
+    return [best.output(0) if best else "" for best in found]
 
 
 def estimated_gain(policy: LoggedPolicy, lesson: Lesson, weights_that_move: float) -> Validation:

@@ -1,5 +1,6 @@
 import pytest
 
+from copies import spelt
 from smtfb.errors import InputError
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.aliases import find_names
@@ -44,13 +45,6 @@ def test_tables_as_spreadsheets_save_them(lines, name):
 def test_a_bad_list_is_refused(lines, message):
     with pytest.raises(InputError, match=message):
         read_names(lines, GEOQUERY, "en")
-
-
-def spelt(questions, copies):
-    return [
-        {words.between(copy.start, copy.end): copy.text for copy in found.values()}
-        for words, found in zip(questions, copies, strict=True)
-    ]
 
 
 def test_names_are_found_by_spelling_by_the_list_or_by_company():

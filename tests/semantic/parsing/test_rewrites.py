@@ -1,5 +1,6 @@
 import pytest
 
+from copies import spelt
 from smtfb.semantic.language import Language
 from smtfb.semantic.parsing.numerals import COMMA, NEGATED, POINT, read_numeral, scaled
 from smtfb.semantic.parsing.rewrites import find_rewrites
@@ -9,13 +10,8 @@ LANGUAGE, READER = Language("<A> -> find($string) | within($number)"), Reader("e
 
 
 def copied(pairs):
-    """For each pair, the words that are copied and the text that they make."""
     questions, trees = list(map(READER.question, pairs)), list(map(LANGUAGE.read, pairs.values()))
-    copies = find_rewrites(LANGUAGE, questions, trees, [{}] * len(pairs))[1]
-    return [
-        {words.between(copy.start, copy.end): copy.text for copy in found.values()}
-        for words, found in zip(questions, copies, strict=True)
-    ]
+    return spelt(questions, find_rewrites(LANGUAGE, questions, trees, [{}] * len(pairs))[1])
 
 
 def test_rewrites_need_two_examples():
